@@ -1,39 +1,50 @@
 """Solvers, exact problems and bound formulas for non-convex pairwise learning."""
 
+import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pairlib import bounds, losses, noise, problems, schedules
-from pairlib._constants import Constants
-from pairlib._limits import LimitError
+from pairlib._base.limits import LimitError
+from pairlib._base.seeds import generator
 from pairlib._loss import Loss
-from pairlib._measuring.budget import PairBudget, pair_budget
-from pairlib._measuring.curve import Curve
-from pairlib._measuring.enumeration import Enumeration
-from pairlib._measuring.finding import Claim, Finding
-from pairlib._measuring.gradient_check import check_gradient
-from pairlib._measuring.judge import judge, predict, record
-from pairlib._measuring.stability import Stability, stability
-from pairlib._measuring.tails import gradient_noise, tail_scale
-from pairlib._random import generator
-from pairlib._risk import EmpiricalRisk
-from pairlib._solving.erm import Minimum, erm
-from pairlib._solving.gd import gd
-from pairlib._solving.run import DivergenceError, Run, StationaryStartWarning, log_grid
-from pairlib._solving.sgd import drawn_pairs, sgd
+from pairlib._measure.budget import PairBudget, pair_budget
+from pairlib._measure.enumeration import Enumeration
+from pairlib._measure.gradient_check import check_gradient
+from pairlib._measure.stability import Stability, stability
+from pairlib._measure.tails import gradient_noise, tail_scale
+from pairlib._risk.empirical import EmpiricalRisk
+from pairlib._solvers.erm import Minimum, erm
+from pairlib._solvers.gd import gd
+from pairlib._solvers.run import DivergenceError, Run, StationaryStartWarning, log_grid
+from pairlib._solvers.sgd import drawn_pairs, sgd
+from pairlib._verdicts.curve import Curve
+from pairlib._verdicts.finding import Claim, Finding
+from pairlib._verdicts.judge import judge, predict, record
 from pairlib.bounds._bound import Bound
+from pairlib.bounds._constants import Constants
 from pairlib.problems._problem import Problem
 
 # These need pandas, scikit-learn or pydantic, which a plain solver call should not wait for.
+if TYPE_CHECKING:
+    from pairlib._data.dataset import Dataset as Dataset
+    from pairlib._data.dataset import load_dataset as load_dataset
+    from pairlib._estimators import AUCMaximizer as AUCMaximizer
+    from pairlib._estimators import ErrorEntropyRegressor as ErrorEntropyRegressor
+    from pairlib._estimators import MetricLearner as MetricLearner
+    from pairlib._estimators import PairwiseRanker as PairwiseRanker
+    from pairlib._runs.parameters import check_parameters as check_parameters
+    from pairlib._study.study import Study as Study
+
 _LAZY = {
-    "AUCMaximizer": "pairlib._applying.estimators",
-    "Dataset": "pairlib._applying.dataset",
-    "ErrorEntropyRegressor": "pairlib._applying.estimators",
-    "MetricLearner": "pairlib._applying.estimators",
-    "PairwiseRanker": "pairlib._applying.estimators",
-    "Study": "pairlib.report._study",
-    "check_parameters": "pairlib._publishing.parameters",
-    "load_dataset": "pairlib._applying.dataset",
+    "AUCMaximizer": "pairlib._estimators",
+    "Dataset": "pairlib._data.dataset",
+    "ErrorEntropyRegressor": "pairlib._estimators",
+    "MetricLearner": "pairlib._estimators",
+    "PairwiseRanker": "pairlib._estimators",
+    "Study": "pairlib._study.study",
+    "check_parameters": "pairlib._runs.parameters",
+    "load_dataset": "pairlib._data.dataset",
 }
 
 __all__ = [
@@ -73,6 +84,11 @@ __all__ = [
     "stability",
     "tail_scale",
 ]
+
+# Estimators pickled by release 9e7860e name these modules. This one has the classes they ask for.
+sys.modules["pairlib._applying"] = sys.modules[__name__]
+for _suffix in ("", ".auc", ".entropy", ".metric", ".ranker"):
+    sys.modules[f"pairlib._applying.estimators{_suffix}"] = sys.modules[__name__]
 
 
 def __getattr__(name: str) -> Any:

@@ -64,8 +64,8 @@ def main() -> None:
 @click.option("--out", type=_FOLDER, default="_build", show_default=True, help="Where to write.")
 def build(profile: str, seed: int | None, jobs: int | None, out: Path) -> None:
     """Run the notebooks that have changed, and render the book."""
-    from pairlib._publishing.build import build
-    from pairlib._publishing.notebooks import current_project
+    from pairlib._runs.notebooks import current_project
+    from pairlib._site.build import build
 
     build(current_project(), out, profile=profile, seed=seed, jobs=jobs)
 
@@ -74,7 +74,7 @@ def build(profile: str, seed: int | None, jobs: int | None, out: Path) -> None:
 @click.option("--out", type=_FOLDER, default="_build", show_default=True, help="The built book.")
 def pdf(out: Path) -> None:
     """Print the built book to OUT/book.pdf. This needs Chromium or Chrome."""
-    from pairlib._publishing.pdf import write_pdf
+    from pairlib._site.pdf import write_pdf
 
     write_pdf(out)
 
@@ -83,7 +83,7 @@ def pdf(out: Path) -> None:
 @click.argument("notebook", required=False)
 def list_notebooks(notebook: str | None) -> None:
     """Show the notebooks, or one NOTEBOOK, with their parameters."""
-    from pairlib._publishing.notebooks import current_project, find_notebook, notebook_paths
+    from pairlib._runs.notebooks import current_project, find_notebook, notebook_paths
 
     project = current_project()
     for name in [notebook] if notebook else notebook_paths(project):
@@ -98,8 +98,8 @@ def list_notebooks(notebook: str | None) -> None:
 @_out
 def run(notebook: str, values: dict[str, str], out: Path) -> None:
     """Run NOTEBOOK, a name from `pairlib list` or the path of your own."""
-    from pairlib._publishing.notebooks import current_project, find_notebook
-    from pairlib._publishing.runner import run
+    from pairlib._runs.notebooks import current_project, find_notebook
+    from pairlib._runs.runner import run
 
     result = run(find_notebook(notebook, current_project()), values, out)
     if result.error:
@@ -138,8 +138,8 @@ def sweep(
     out: Path,
 ) -> None:
     """Run NOTEBOOK at every point of a grid. Repeat the command to resume."""
-    from pairlib._publishing.notebooks import current_project, find_notebook
-    from pairlib._publishing.sweep import read_grid, sweep
+    from pairlib._runs.notebooks import current_project, find_notebook
+    from pairlib._runs.sweep import read_grid, sweep
 
     if jobs and scheduler:
         click.echo("Note: --jobs has no effect here. Each Dask thread runs one point.", err=True)
@@ -155,7 +155,7 @@ def sweep(
 @click.argument("folder", type=_FOLDER)
 def copy(folder: Path) -> None:
     """Copy the notebooks and the book's pages into FOLDER, for editing."""
-    from pairlib._publishing.notebooks import copy_project, installed_project
+    from pairlib._runs.notebooks import copy_project, installed_project
 
     copy_project(installed_project(), folder)
     click.echo(f"Copied to {folder}. Commands run in that folder use the copy.")

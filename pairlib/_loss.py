@@ -7,9 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._compile import kernel, plain, pointer
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.compiling import kernel, plain, pointer
 
 Objective: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
@@ -58,7 +58,7 @@ class Loss:
         for name in ("value", "gradient"):
             if not callable(getattr(self, name)):
                 raise TypeError(f"{name} must be a function, not {getattr(self, name)!r}")
-        object.__setattr__(self, "params", _checks.finite("params", self.params).flatten())
+        object.__setattr__(self, "params", checks.finite("params", self.params).flatten())
 
     def values(self, w: ArrayLike, z: ArrayLike, z2: ArrayLike) -> Array:
         """Return f(w; z, z2). The three broadcast over all axes but their last."""
@@ -84,7 +84,7 @@ class Loss:
         Compiled code neither checks indices nor passes on exceptions, so the trial is in Python.
         """
         width = rows.shape[-1]
-        dim = _checks.integer("dim", self.dim(width) if callable(self.dim) else self.dim, 1)
+        dim = checks.integer("dim", self.dim(width) if callable(self.dim) else self.dim, 1)
         z, z2 = rows.reshape(-1, width)[[0, -1]] if rows.size else np.zeros((2, width))
         try:
             with np.errstate(all="ignore"):
@@ -103,9 +103,7 @@ class Loss:
     def _aligned(
         self, w: ArrayLike, z: ArrayLike, z2: ArrayLike
     ) -> tuple[tuple[int, ...], tuple[Array, Array, Array]]:
-        given = [
-            np.atleast_1d(_checks.finite(*named)) for named in (("w", w), ("z", z), ("z2", z2))
-        ]
+        given = [np.atleast_1d(checks.finite(*named)) for named in (("w", w), ("z", z), ("z2", z2))]
         wanted = (self._dimension(given[1]), given[1].shape[-1])
         if (given[0].shape[-1], given[2].shape[-1]) != wanted:
             raise ValueError(f"w and z2 must have lengths {wanted[0]} and {wanted[1]}")

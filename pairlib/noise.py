@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pairlib import _checks
-from pairlib._checks import Array
+from pairlib._base import checks
+from pairlib._base.checks import Array
 
 __all__ = ["Noise", "gaussian", "signs", "sub_weibull"]
 
@@ -48,7 +48,7 @@ def sub_weibull(tail: float) -> Noise:
     The division holds the variance at 1, so that a sweep of θ changes the tail alone. The
     least K is 2^θ / √Γ(2θ + 1).
     """
-    theta = _checks.number("tail", tail, 0.5, 20)
+    theta = checks.number("tail", tail, 0.5, 20)
     unit = 1 / math.sqrt(math.gamma(2 * theta + 1))
 
     def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:

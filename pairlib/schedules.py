@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from pairlib import _checks
-from pairlib._checks import Array
+from pairlib._base import checks
+from pairlib._base.checks import Array
 
 __all__ = ["Schedule", "constant", "polynomial", "shifted"]
 
@@ -18,11 +18,11 @@ def constant(step_size: float) -> Schedule:
 
 def polynomial(step_size: float, decay: float = 1.0) -> Schedule:
     """η_t = step_size / t^decay. The heavy-tails paper has decay 1 throughout."""
-    first, power = _checks.positive("step_size", step_size), _checks.number("decay", decay, 0)
+    first, power = checks.positive("step_size", step_size), checks.number("decay", decay, 0)
     return lambda t: first / t**power
 
 
 def shifted(pl: float, offset: float) -> Schedule:
     """η_t = 2 / (μ (t + t₀)), for a risk with PL constant μ = ``pl`` and t₀ = ``offset``."""
-    mu, shift = _checks.positive("pl", pl), _checks.number("offset", offset, 0)
+    mu, shift = checks.positive("pl", pl), checks.number("offset", offset, 0)
     return lambda t: 2 / (mu * (t + shift))

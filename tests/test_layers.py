@@ -9,15 +9,18 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "pairlib"
 LAYERS = [
-    ["_checks", "_limits", "_random", "_workers", "_compile", "_exp"],
-    ["_constants", "_loss", "losses", "noise", "schedules"],
-    ["_fast", "_risk"],
+    ["_base"],
+    ["_loss", "losses", "noise", "schedules"],
+    ["_risk"],
     ["problems", "bounds"],
-    ["_solving"],
-    ["_measuring"],
-    ["_applying"],
+    ["_solvers"],
+    ["_measure"],
+    ["_verdicts"],
+    ["_estimators", "_data"],
     ["report"],
-    ["_publishing", "__main__"],
+    ["_study"],
+    ["_runs"],
+    ["_site", "__main__"],
 ]
 HEIGHT = {name: height for height, layer in enumerate(LAYERS) for name in layer}
 MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})

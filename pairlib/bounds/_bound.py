@@ -7,8 +7,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._checks import Array
+from pairlib._base import checks
+from pairlib._base.checks import Array
 
 Hypotheses: TypeAlias = Mapping[str, ArrayLike]
 
@@ -63,14 +63,14 @@ class Bound:
 
 def axis(name: str, values: ArrayLike, least: float) -> Array:
     """Return the argument of a bound as floats, since products such as n⁴ overflow integers."""
-    array = _checks.finite(name, values)
+    array = checks.finite(name, values)
     if (array < least).any():
         raise ValueError(f"{name} must be at least {least:g}, not {array.min():g}")
     return array
 
 
 def confidence(delta: ArrayLike) -> Array:
-    array = _checks.finite("delta", delta)
+    array = checks.finite("delta", delta)
     if ((array <= 0) | (array >= 1)).any():
         raise ValueError(f"delta must lie strictly between 0 and 1, not {delta!r}")
     return array

@@ -6,14 +6,14 @@ original papers.
 
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._constants import Constants
+from pairlib._base import checks
 from pairlib.bounds._bound import Bound, axis
+from pairlib.bounds._constants import Constants
 
 
 def shen_2019(constants: Constants, *, n: ArrayLike, steps: ArrayLike, step_size: float) -> Bound:
     """Shen et al., Theorem 3.5: L^(2/(c + 1)) T^(c/(c + 1))/(βn), with c = β·``step_size``."""
-    c = constants.smoothness * _checks.positive("step_size", step_size)
+    c = constants.smoothness * checks.positive("step_size", step_size)
     growth = constants.lipschitz ** (2 / (c + 1)) * axis("steps", steps, 2) ** (c / (c + 1))
     values = growth / (constants.smoothness * axis("n", n, 2))
     return Bound.order(values, constants.known("lipschitz", "smoothness"))

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gamma, poch
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib.bounds._bound import Bound, at_most, axis, confidence
+from pairlib.bounds._constants import Constants
 from pairlib.bounds.lemmas import sum_constant
 
 
@@ -314,7 +314,7 @@ def _gap(constants: Constants, epsilon: Bound, training_risk: ArrayLike) -> Boun
 
 def _progress(constants: Constants, steps: ArrayLike, step_size: float) -> Array:
     """Return a₁. The steps that would take it past 1 are far above every cap."""
-    half = np.minimum(constants.empirical_pl * _checks.positive("step_size", step_size) / 2, 1)
+    half = np.minimum(constants.empirical_pl * checks.positive("step_size", step_size) / 2, 1)
     return np.asarray(1 - poch(axis("steps", steps, 2), -half) / gamma(1 - half))
 
 
@@ -332,7 +332,7 @@ def _minibatch(
 ) -> Bound:
     """Add the hypotheses of Theorems 4.9 and 4.11, and give a value for each n and b."""
     cap = minibatch_cap(n, batch_size)
-    within = at_most(_checks.positive("step_size", step_size) * constants.smoothness, cap)
+    within = at_most(checks.positive("step_size", step_size) * constants.smoothness, cap)
     return (bound * np.ones_like(cap)).requiring(_pl_hypotheses(constants) | {"η₁ ≤ b'/β": within})
 
 
@@ -342,7 +342,7 @@ def _log_steps(steps: ArrayLike) -> Array:
 
 def _growth(constants: Constants, steps: ArrayLike, step_size: float) -> Array:
     """Return η₁(e(T - 1))^c ℓ."""
-    eta, log = _checks.positive("step_size", step_size), _log_steps(steps)
+    eta, log = checks.positive("step_size", step_size), _log_steps(steps)
     return eta * np.exp(constants.smoothness * eta * log) * log
 
 
@@ -354,13 +354,13 @@ def _noise(constants: Constants) -> float:
 @np.errstate(divide="ignore", invalid="ignore")  # D_T is zero only at steps far above the cap.
 def _contraction(constants: Constants, steps: ArrayLike, step_size: float) -> tuple[Array, Array]:
     """Return M_T and D_T."""
-    rate = constants.empirical_pl * _checks.positive("step_size", step_size)
+    rate = constants.empirical_pl * checks.positive("step_size", step_size)
     updates = axis("steps", steps, 2) - 1
     return (1 - rate / 2) * (1 - rate) / (updates * (updates - rate / 2)), updates - rate / 2
 
 
 def _cap(constants: Constants, step_size: float, divisor: int) -> dict[str, bool]:
-    c = _checks.positive("step_size", step_size) * constants.smoothness
+    c = checks.positive("step_size", step_size) * constants.smoothness
     return {f"η₁ ≤ 1/({divisor}β)": at_most(c, 1 / divisor)}
 
 

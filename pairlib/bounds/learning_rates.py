@@ -19,10 +19,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import exprel
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib.bounds._bound import Bound, at_most, axis, confidence
+from pairlib.bounds._constants import Constants
 
 _NOISE = ("gradient_variance", "bernstein")
 
@@ -67,7 +67,7 @@ def theorem_1(
     share = (axis("dim", dim, 1) + np.log(8 * shells / confidence(delta))) / size
     reach = np.maximum(axis("distance", distance, 0), 1 / size)
     # An unknown γ comes from an unknown β, which the caller reports.
-    scale = gamma if gamma != gamma else _checks.positive("gamma", gamma)
+    scale = gamma if gamma != gamma else checks.positive("gamma", gamma)
     return Bound.order(scale * (np.sqrt(share) + share) * reach)
 
 
@@ -117,7 +117,7 @@ def theorem_7(
     initial_loss: float,
 ) -> Bound:  # fmt: skip
     """Theorem 7: GD with a constant η ≤ 1/β has excess risk at most (8βM(1 - ημ_S)^T + ρ²)/μ."""
-    factor = max(1 - _checks.positive("step_size", step_size) * constants.empirical_pl, 0)
+    factor = max(1 - checks.positive("step_size", step_size) * constants.empirical_pl, 0)
     error = axis("initial_loss", initial_loss, 0) * factor ** axis("steps", steps, 1)
     hypotheses = constants.known("empirical_pl") | _cap(constants, step_size, 1)
     return _last_iterate(constants, n, delta, Bound.explicit(error, hypotheses))
@@ -160,7 +160,7 @@ def lemma_3(
     With N = T + t₀ and u = log(2/δ), the distance in risk is at most
     [2t₀(t₀ - 1)M/N + 52βσ²u/μ_S² + 60βG²u²/μ_S] / (N - 1).
     """
-    mu, beta, t0 = constants.empirical_pl, constants.smoothness, _checks.number("offset", offset, 1)
+    mu, beta, t0 = constants.empirical_pl, constants.smoothness, checks.number("offset", offset, 1)
     end, u = axis("steps", steps, 1) + t0, np.log(2 / confidence(delta))
     start = 2 * t0 * (t0 - 1) * axis("initial_loss", initial_loss, 0) / end
     noise = 52 * beta * axis("variance", variance, 0) * u / mu**2
@@ -245,11 +245,11 @@ def _last_iterate(constants: Constants, n: ArrayLike, delta: ArrayLike, error: B
 
 def _step_sum(steps: ArrayLike, step_size: float, decay: float, power: int = 1) -> Array:
     """Return A_T, or Q_T at power 2. Terms after the thousandth go by the midpoint rule."""
-    count, p = axis("steps", steps, 1), power * _checks.number("decay", decay, 0)
+    count, p = axis("steps", steps, 1), power * checks.number("decay", decay, 0)
     head = np.cumsum(np.arange(1.0, 1001) ** -p)[np.minimum(count, 1000).astype(int) - 1]
     span = np.log((np.maximum(count, 1000) + 0.5) / 1000.5)
     tail = 1000.5 ** (1 - p) * span * exprel((1 - p) * span)
-    return np.asarray(_checks.positive("step_size", step_size) ** power * (head + tail))
+    return np.asarray(checks.positive("step_size", step_size) ** power * (head + tail))
 
 
 def _cap(constants: Constants, step_size: float, divisor: int) -> dict[str, bool]:

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, poch
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
-from pairlib._limits import check_memory
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.limits import check_memory
 from pairlib.bounds._bound import Bound, at_most, axis, confidence
+from pairlib.bounds._constants import Constants
 from pairlib.bounds.heavy_tails import _cap, hit_chance
 from pairlib.bounds.lemmas import sum_constant
 from pairlib.schedules import Schedule
@@ -20,7 +20,7 @@ from pairlib.schedules import Schedule
 
 def amplification(constants: Constants, *, steps: ArrayLike, step_size: float) -> Array:
     """W = Σ_t η_t Π_(t<k<T) (1 + βη_k) = (Q_T - 1)/β, where Q_T = Γ(T + c)/(Γ(T)Γ(1 + c))."""
-    c = constants.smoothness * _checks.positive("step_size", step_size)
+    c = constants.smoothness * checks.positive("step_size", step_size)
     log_q = np.log(poch(axis("steps", steps, 2), c)) - gammaln(1 + c)
     return np.asarray(np.expm1(log_q) / constants.smoothness)
 
@@ -80,7 +80,7 @@ def noise_stability(
 
 def centred_gap(*, envelope: float, stability: ArrayLike) -> Bound:
     """The mean generalisation gap is at most Ḡε, if ‖∇f - ∇F‖ ≤ Ḡ = ``envelope`` everywhere."""
-    return Bound.explicit(_checks.number("envelope", envelope, 0) * axis("stability", stability, 0))
+    return Bound.explicit(checks.number("envelope", envelope, 0) * axis("stability", stability, 0))
 
 
 def envelope_gap(
@@ -105,7 +105,7 @@ def gap_quantile(
     The gap is averaged over SGD's draws, γ = 4L²W/n, and 0 ≤ f ≤ M = ``largest_loss``. This
     replaces Theorem C.5 and Corollary C.7.
     """
-    size, most = axis("n", n, 2), _checks.number("largest_loss", largest_loss, 0)
+    size, most = axis("n", n, 2), checks.number("largest_loss", largest_loss, 0)
     reach = 4 * constants.lipschitz**2 * amplification(constants, steps=steps, step_size=step_size)
     deviation = np.sqrt(np.log(2 / confidence(delta)) / (2 * size))
     values = 2 * reach / size + 2 * (reach + most) * deviation
@@ -123,10 +123,10 @@ def optimization_recursion(
     """Iterate Δ_(t+1) ≤ (1 - μη_t(2 - βη_t))Δ_t + βη_t²σ²/(2b), for any steps η_t ≤ 2/β."""
     t, beta = axis("steps", steps, 2).astype(np.int64), constants.smoothness
     check_memory(200.0 * float(np.max(steps)), "This recursion")
-    etas = _checks.finite("schedule", schedule(np.arange(1.0, t.max())))
+    etas = checks.finite("schedule", schedule(np.arange(1.0, t.max())))
     factors = 1 - constants.empirical_pl * etas * (2 - beta * etas)
-    variance = constants.noise_variance / _checks.integer("batch_size", batch_size, 1)
-    gaps = [_checks.number("initial_gap", initial_gap, 0)]
+    variance = constants.noise_variance / checks.integer("batch_size", batch_size, 1)
+    gaps = [checks.number("initial_gap", initial_gap, 0)]
     for factor, noise in zip(factors.tolist(), (beta * etas**2 / 2).tolist(), strict=True):
         gaps.append(factor * gaps[-1] + noise * variance)
     hypotheses = constants.known("smoothness", "empirical_pl", "noise_variance")
@@ -142,7 +142,7 @@ def slow_optimization(
     batch_size: ArrayLike = 1,
 ) -> Bound:
     """Δ_T ≤ 1.11 T^(-2μη₁) (Δ₁ + 1.65 βη₁²σ²/b), for the paper's steps with c ≤ 1/4."""
-    eta, b = _checks.positive("step_size", step_size), axis("batch_size", batch_size, 1)
+    eta, b = checks.positive("step_size", step_size), axis("batch_size", batch_size, 1)
     noise = 1.65 * constants.smoothness * eta**2 * constants.noise_variance / b
     decay = axis("steps", steps, 2) ** (-2 * constants.empirical_pl * eta)
     hypotheses = constants.known("smoothness", "empirical_pl", "noise_variance")
@@ -165,7 +165,7 @@ def fast_optimization(
     """
     mu, beta = constants.empirical_pl, constants.smoothness
     t, b = axis("steps", steps, 2), axis("batch_size", batch_size, 1)
-    t0 = _checks.positive("offset", offset)
+    t0 = checks.positive("offset", offset)
     noise = 2 * beta * constants.noise_variance * (t - 1) / (b * mu**2)
     values = (t0 * (t0 - 1) * initial_gap + noise) / ((t + t0 - 1) * (t + t0 - 2))
     hypotheses = constants.known("smoothness", "empirical_pl", "noise_variance")

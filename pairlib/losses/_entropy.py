@@ -3,10 +3,10 @@
 import math
 from functools import partial
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._compile import kernel
-from pairlib._exp import exp
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.compiling import kernel
+from pairlib._base.exp import exp
 from pairlib._loss import Loss
 from pairlib.losses._structure import ScoreDifference, weight_count, with_structure
 
@@ -19,8 +19,8 @@ def error_entropy(
     Given a ``diameter`` D ≥ ‖x - x'‖, it has β = D²/h² + alpha whatever the labels, and without
     a penalty L = exp(-1/2) D / h.
     """
-    h, alpha = _checks.positive("bandwidth", bandwidth), _checks.number("alpha", alpha, 0)
-    reach = None if diameter is None else _checks.positive("diameter", diameter) / h
+    h, alpha = checks.positive("bandwidth", bandwidth), checks.number("alpha", alpha, 0)
+    reach = None if diameter is None else checks.positive("diameter", diameter) / h
     loss = Loss(
         _value,
         _gradient,

@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._compile import vectorised
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.compiling import vectorised
 from pairlib._loss import Loss
 from pairlib.losses._structure import weight_count
 
@@ -22,11 +22,11 @@ def metric(rank: int, *, alpha: float = 0.0, margin: float = 1.0, same_weight: f
     non-convex, not Lipschitz, smooth for bounded features, and stationary at w = 0.
     """
     params = (
-        _checks.number("alpha", alpha, 0),
-        _checks.positive("margin", margin),
-        _checks.positive("same_weight", same_weight),
+        checks.number("alpha", alpha, 0),
+        checks.positive("margin", margin),
+        checks.positive("same_weight", same_weight),
     )
-    dim = partial(weight_count, _checks.integer("rank", rank, 1), 0)
+    dim = partial(weight_count, checks.integer("rank", rank, 1), 0)
     return Loss(_value, _gradient, dim, params=params, symmetric=True)
 
 

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._compile import kernel
-from pairlib._exp import exp
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.compiling import kernel
+from pairlib._base.exp import exp
 from pairlib._loss import Loss
 from pairlib.losses._structure import ScoreDifference, weight_count, with_structure
 
@@ -50,10 +50,10 @@ def ranking(
     """
     if surrogate not in SURROGATES:
         raise ValueError(f"surrogate must be one of {', '.join(SURROGATES)}, not {surrogate!r}")
-    alpha, weight = _checks.number("alpha", alpha, 0), _checks.positive("weight", weight)
-    hidden = _checks.integer("hidden", hidden, 0)
+    alpha, weight = checks.number("alpha", alpha, 0), checks.positive("weight", weight)
+    hidden = checks.integer("hidden", hidden, 0)
     slope, curvature = SURROGATES[surrogate]
-    reach = None if diameter is None or hidden else _checks.positive("diameter", diameter)
+    reach = None if diameter is None or hidden else checks.positive("diameter", diameter)
     loss = Loss(
         _neural_value if hidden else _linear_value,
         _neural_gradient if hidden else _linear_gradient,
@@ -72,7 +72,7 @@ def scores(w: ArrayLike, x: ArrayLike, hidden: int = 0) -> Array:
 
     For the network, w holds (u_h, b_h, v_h) for each unit in turn.
     """
-    weights, features = _checks.finite("w", w), _checks.finite("x", x)
+    weights, features = checks.finite("w", w), checks.finite("x", x)
     if not hidden:
         return features @ weights
     units = weights.reshape(hidden, -1)

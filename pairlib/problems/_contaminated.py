@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pairlib import _checks, losses
-from pairlib._checks import Array
+from pairlib import losses
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib.problems._problem import Problem
 
 _DEVIATIONS = np.array([0.5, 5.0])  # Of the ordinary noise, and of an outlier.
@@ -30,9 +31,9 @@ def contaminated_regression(
         The variances of the features fall geometrically from 1 to 1/condition, so this is the
         condition number of the Hessian at w*.
     """
-    dim, share = _checks.integer("dim", dim, 1), _checks.number("outliers", outliers, 0, 1)
+    dim, share = checks.integer("dim", dim, 1), checks.number("outliers", outliers, 0, 1)
     loss = losses.error_entropy(bandwidth)
-    variances = np.geomspace(1, 1 / _checks.number("condition", condition, 1), dim)
+    variances = np.geomspace(1, 1 / checks.number("condition", condition, 1), dim)
     best = 1 / np.sqrt(dim * variances)
     chances = np.outer([1 - share, share], [1 - share, share]).ravel()
     levels = np.add.outer(_DEVIATIONS**2, _DEVIATIONS**2).ravel()

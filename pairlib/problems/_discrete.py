@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib._loss import Loss, Objective
-from pairlib._risk import objective, pair_sum
+from pairlib._risk.empirical import objective, pair_sum
+from pairlib.bounds._constants import Constants
 from pairlib.problems._problem import Problem
 
 _SIGNS = [[-1.0], [1.0]]
@@ -39,7 +39,7 @@ def discrete(
         population = pair_sum(loss, rows[None], chances[None], chances[None] ** 2)[0]
 
     def evaluate(w: ArrayLike) -> tuple[Array, Array]:
-        points = _checks.finite("w", w)
+        points = checks.finite("w", w)
         if points.shape[-1:] != (dim,):
             raise ValueError(f"w must have length {dim}, but its shape is {points.shape}")
         risks, gradients = population(points.reshape(-1, dim))
@@ -55,18 +55,18 @@ def discrete(
         draw,
         risk=lambda w: evaluate(w)[0],
         gradient=lambda w: evaluate(w)[1],
-        minimiser=None if minimiser is None else _checks.rows("minimiser", minimiser, 1, dim)[0],
+        minimiser=None if minimiser is None else checks.rows("minimiser", minimiser, 1, dim)[0],
         constants=constants or Constants(),
     )
 
 
 def checked_law(atoms: ArrayLike, probabilities: ArrayLike | None) -> tuple[Array, Array]:
-    rows = _checks.finite("atoms", atoms)
+    rows = checks.finite("atoms", atoms)
     if rows.ndim != 2 or not rows.size:
         raise ValueError(f"atoms must have shape (count, width), not {rows.shape}")
     if probabilities is None:
         return rows, np.full(len(rows), 1 / len(rows))
-    chances = _checks.finite("probabilities", probabilities)
+    chances = checks.finite("probabilities", probabilities)
     if chances.shape != (len(rows),) or chances.min() < 0 or abs(chances.sum() - 1) > 1e-9:
         raise ValueError(f"probabilities must be {len(rows)} non-negative numbers that sum to 1")
     return rows, chances
@@ -91,7 +91,7 @@ def ridge(scale: float) -> Problem:
     The start is on a crest of curvature -β, so two nearby runs part as fast as smoothness allows
     until they have slid a distance of order 1.
     """
-    s = _checks.positive("scale", scale)
+    s = checks.positive("scale", scale)
     loss = Loss(
         _ridge_value, _ridge_gradient, 1, params=[s], lipschitz=1, smoothness=1, symmetric=True
     )

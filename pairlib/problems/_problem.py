@@ -7,12 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
-from pairlib._limits import check_memory, check_work
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib._base.limits import check_memory, check_work
+from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
-from pairlib._random import Seed, generator
+from pairlib.bounds._constants import Constants
 
 _NUMBERS_AT_ONCE = 2_000_000
 
@@ -52,7 +52,7 @@ class Problem:
     width: int = field(init=False)
 
     def __post_init__(self) -> None:
-        rows = _checks.finite("draw", self.draw(generator(0), (2,)))
+        rows = checks.finite("draw", self.draw(generator(0), (2,)))
         if rows.ndim != 2 or len(rows) != 2:
             raise ValueError(f"draw(generator, (2,)) must have shape (2, width), not {rows.shape}")
         object.__setattr__(self, "dim", self.loss._dimension(rows))
@@ -70,8 +70,8 @@ class Problem:
 
         Each n has a random stream of its own, so one seed serves a whole curve.
         """
-        stack = () if repetitions is None else (_checks.integer("repetitions", repetitions, 1),)
-        shape = (*stack, _checks.integer("n", n, 2))
+        stack = () if repetitions is None else (checks.integer("repetitions", repetitions, 1),)
+        shape = (*stack, checks.integer("n", n, 2))
         check_memory(16.0 * math.prod(shape) * self.width, "These samples")
         return self.draw(generator(seed, "sample", n), shape)
 
@@ -82,7 +82,7 @@ class Problem:
 
         Unlike ``sample``, this never holds all the repetitions in memory.
         """
-        n, count = _checks.integer("n", n, 2), _checks.integer("repetitions", repetitions, 1)
+        n, count = checks.integer("n", n, 2), checks.integer("repetitions", repetitions, 1)
         check_memory(16.0 * n * self.width, "One sample")
         check_work(float(count) * n * self.width, "Drawing these samples")
         rng, most = generator(seed, "samples", n), max(_NUMBERS_AT_ONCE // (n * self.width), 1)
@@ -91,11 +91,11 @@ class Problem:
 
     def hessian(self, w: ArrayLike) -> Array:
         """Return the Hessian of F at one w, by central differences of its gradient."""
-        point, steps = _checks.rows("w", w, 1, self.dim), 1e-5 * np.eye(self.dim)
+        point, steps = checks.rows("w", w, 1, self.dim), 1e-5 * np.eye(self.dim)
         return (self.gradient(point + steps) - self.gradient(point - steps)) / 2e-5
 
     def excess(self, w: ArrayLike) -> Array:
         """Return F(w) - F(w*)."""
         if self.minimiser is None:
             raise ValueError(f"the excess risk needs a minimiser, and {self.name} was given none")
-        return self.risk(_checks.finite("w", w)) - self.risk(self.minimiser)
+        return self.risk(checks.finite("w", w)) - self.risk(self.minimiser)

@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib._loss import Loss, Objective
+from pairlib.bounds._constants import Constants
 from pairlib.noise import Noise, gaussian, signs
 from pairlib.problems._problem import Problem
 
@@ -27,7 +27,7 @@ def least_squares(
     independent ``features`` are standard normal by default. The loss is then not uniformly smooth,
     but meets Assumption 1 with γ = 8/3. The features must have variance 1.
     """
-    dim, s = _checks.integer("dim", dim, 1), _checks.number("noise_level", noise_level, 0)
+    dim, s = checks.integer("dim", dim, 1), checks.number("noise_level", noise_level, 0)
     if features and features.variance != 1:
         raise ValueError(f"features must have variance 1, not {features.variance}")
     variance, centre = s * s * (noise or gaussian()).variance, np.full(dim, dim**-0.5)
@@ -35,7 +35,7 @@ def least_squares(
     bernstein = math.nan if noise or features else s * math.sqrt(dim)
 
     def empirical_minimiser(sample: Array) -> Array:
-        covariance = _covariance(_checks.finite("sample", sample))
+        covariance = _covariance(checks.finite("sample", sample))
         inverse = np.linalg.pinv(covariance[..., :-1, :-1], 1e-12, hermitian=True)
         return np.asarray(inverse @ covariance[..., :-1, -1:])[..., 0]
 
@@ -58,8 +58,8 @@ def rippled_regression(dim: int, *, ripple: float = 1.0, noise_level: float = 0.
     c = a·cos²(2s), the risk is ½‖v‖² - (c/4) Π cos²(2v_k) plus a constant. It is non-convex for
     c > 1/2, and PL with a single minimiser for c < 2.3. An empirical risk need not be PL.
     """
-    dim, a = _checks.integer("dim", dim, 1), _checks.number("ripple", ripple, 0)
-    s, centre = _checks.number("noise_level", noise_level, 0), np.full(dim, dim**-0.5)
+    dim, a = checks.integer("dim", dim, 1), checks.number("ripple", ripple, 0)
+    s, centre = checks.number("noise_level", noise_level, 0), np.full(dim, dim**-0.5)
     c, pull = a * math.cos(2 * s) ** 2, abs(2 * s + a * math.sin(4 * s))
     inward = 1 - 2 * _SINC_DIP * c  # ⟨∇F, v⟩ ≥ inward·‖v‖², and F - F* ≤ (1 + 2c)‖v‖²/2.
     constants = Constants(

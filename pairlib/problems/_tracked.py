@@ -2,7 +2,7 @@
 
 import math
 
-from pairlib._checks import Array
+from pairlib._base.checks import Array
 
 
 def warped_squared_gradient(w: Array, params: Array) -> float:

@@ -8,10 +8,10 @@ import math
 
 import numpy as np
 
-from pairlib import _checks
-from pairlib._checks import Array
-from pairlib._constants import Constants
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib._loss import Loss, Objective
+from pairlib.bounds._constants import Constants
 from pairlib.noise import Noise, signs
 from pairlib.problems._problem import Problem
 
@@ -53,8 +53,8 @@ def warped_mean(
         Adds one last coordinate that is the location problem with this noise. Unbounded noise in
         a warped coordinate would break smoothness.
     """
-    dim, warp = _checks.integer("dim", dim, 1), _checks.number("warp", warp, 0)
-    linear, product = _checks.number("linear", linear), _checks.number("product", product)
+    dim, warp = checks.integer("dim", dim, 1), checks.number("warp", warp, 0)
+    linear, product = checks.number("linear", linear), checks.number("product", product)
     return _problem("the warped mean", dim, warp, centre, linear, product, heavy)
 
 
@@ -63,7 +63,7 @@ def _problem(
     plain: Noise | None,
 ) -> Problem:  # fmt: skip
     # One row for each coordinate: centre, warp, linear, product.
-    centre = _checks.number("centre", centre)
+    centre = checks.number("centre", centre)
     table = [[centre, warp, linear, product]] * warped + [[centre, 0, 1, 0]] * (plain is not None)
     params = np.array(table, dtype=float)
     centres, warps = params[:, 0], params[:, 1]
@@ -104,7 +104,7 @@ def _problem(
         return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=-1)
 
     def empirical_minimiser(sample: Array) -> Array:
-        target = _pair_moments(_checks.finite("sample", sample), params)[0]
+        target = _pair_moments(checks.finite("sample", sample), params)[0]
         u = np.zeros_like(target)
         for _ in range(40):  # φ is concave on the root's side of 0, so Newton never overshoots.
             value, slope = _phi(u, warps)

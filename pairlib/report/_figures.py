@@ -18,8 +18,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
-from pairlib._measuring.curve import Curve
-from pairlib._measuring.finding import Finding
+from pairlib._verdicts.curve import Curve
+from pairlib._verdicts.finding import Finding
 from pairlib.report._markdown import number, say, slope_is_telling
 
 # Seaborn's colour-blind palette, with its most distinct colours first.

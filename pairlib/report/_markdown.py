@@ -8,8 +8,8 @@ from typing import Any
 
 from IPython.display import Markdown, display
 
-from pairlib._constants import SYMBOLS
-from pairlib._measuring.finding import OUTCOMES, Finding
+from pairlib._verdicts.finding import OUTCOMES, Finding
+from pairlib.bounds._constants import SYMBOLS
 from pairlib.problems._problem import Problem
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 import pairlib as pl
-from pairlib._solving.sgd import stream_keys
+from pairlib._solvers.sgd import stream_keys
 
 SCHEDULE = pl.schedules.polynomial(0.5, decay=0.5)
 

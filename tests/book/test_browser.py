@@ -11,8 +11,8 @@ import pytest
 import yaml
 from playwright.sync_api import sync_playwright
 
-from pairlib._publishing.build import staged_sources
-from pairlib._publishing.pdf import find_browser, write_pdf
+from pairlib._site.build import staged_sources
+from pairlib._site.pdf import find_browser, write_pdf
 
 pytestmark = pytest.mark.slow
 

@@ -1,4 +1,4 @@
-"""What worked with a release, and what was stored with it, still works. pin.py makes the fixtures."""
+"""What worked with a release, or was stored with it, still works. pin.py makes the fixtures."""
 
 import importlib
 import json

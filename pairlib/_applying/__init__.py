@@ -1,1 +1,0 @@
-"""Reading data files, and scikit-learn estimators over the solvers."""

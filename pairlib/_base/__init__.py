@@ -1,0 +1,1 @@
+"""Checks, limits, seeds, threads, compiling and writing files."""

@@ -1,0 +1,1 @@
+"""Stability, enumeration, tails and the pair budget."""

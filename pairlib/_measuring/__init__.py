@@ -1,1 +1,0 @@
-"""Measuring runs, and judging a measurement against a claim."""

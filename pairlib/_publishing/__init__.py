@@ -1,1 +1,0 @@
-"""The publishing layer: notebook parameters, running, sweeping and building the book."""

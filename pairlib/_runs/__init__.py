@@ -1,0 +1,1 @@
+"""Notebooks, their parameters, the cache, kernels, sweeps and stored results."""

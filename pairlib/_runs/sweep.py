@@ -1,0 +1,127 @@
+"""Run a notebook at every point of a grid, and gather the findings into one table."""
+
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pairlib._base.limits import check_memory
+from pairlib._runs.folder import output_folder
+from pairlib._runs.notebooks import Notebook
+from pairlib._runs.parameters import ParameterError, refuse_unknown
+from pairlib._runs.runner import Result, run_all, write_results
+from pairlib._runs.sweep_report import sweep_report
+from pairlib._runs.tasks import Task, as_text, digest
+
+_COLUMNS = (
+    *("notebook", "id", "role", "outcome", "slope", "slope_low", "slope_high", "claimed_slope"),
+    *("ratio", "value", "value_low", "value_high", "error", "file"),
+)
+_BYTES_PER_POINT = 100_000  # a generous allowance for one point's findings
+
+
+def read_grid(flags: Sequence[str], file: Path | None) -> dict[str, list[Any]]:
+    """The values to sweep, as text, from ``NAME=V1,V2`` flags and a YAML file."""
+    entries = []
+    if file:
+        try:
+            # BaseLoader leaves `no` and `007` as text, for the declared type to decide.
+            content = yaml.load(file.read_bytes(), Loader=yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            raise ValueError(f"{file} is not valid YAML: {error}") from None
+        if not isinstance(content, dict):
+            raise ValueError(f"{file} must map each parameter's name to a list of values.")
+        entries += [(name, v if isinstance(v, list) else [v]) for name, v in content.items()]
+    for flag in flags:
+        name, _, text = flag.partition("=")
+        entries.append((name.strip(), re.split(r",(?![^\[]*\])", text) if text else []))
+    grid = {}
+    for name, values in entries:
+        if not values:
+            raise ValueError(f"The grid gives no values for {name!r}. Write --grid NAME=V1,V2.")
+        if name in grid:
+            raise ValueError(f"The grid gives {name!r} twice.")
+        grid[name] = values
+    if not grid:
+        raise ValueError("Nothing to sweep. Give --grid NAME=V1,V2 or --grid-file FILE.")
+    return grid
+
+
+def sweep(
+    notebook: Notebook,
+    grid: dict[str, list[Any]],
+    fixed: dict[str, str],
+    out: Path,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """Write ``results.csv``, ``results.json``, ``index.html`` and the executed notebooks."""
+    refuse_unknown(grid, notebook.parameters)
+    if both := sorted(grid.keys() & fixed.keys()):
+        raise ValueError(f"{both[0]!r} is both swept and fixed with -p.")
+    size = math.prod(map(len, grid.values()))
+    check_memory(size * _BYTES_PER_POINT, f"A sweep of {size:,} points")
+    typed = notebook.typed(fixed)
+    points, tasks = {}, {}
+    for values in itertools.product(*grid.values()):
+        point, refusal = _typed_point(notebook, dict(zip(grid, values, strict=True)))
+        # The name is safe whatever the values hold, and stays the same when the grid grows.
+        label = re.sub(r"[^A-Za-z0-9.]+", "_", " ".join(f"{k} {v}" for k, v in point.items()))
+        name = f"notebooks/{label[:60]}-{digest(notebook.name, sorted(point.items()))[:10]}"
+        task = Task(notebook, typed | point, f"{name}.ipynb", refusal)
+        if task.output:  # a file for each point, or they would overwrite one another
+            scores = str(out / f"{name}-{Path(task.output).name}")
+            task = replace(task, values=task.values | {"scores": scores})
+        points[name], tasks[name] = point, task
+    with output_folder(out) as folder:
+        outputs = [f"notebooks/{Path(t.output).name}" for t in tasks.values() if t.output]
+        folder.claim(["results.csv", "results.json", "index.html", *outputs])
+        (out / "notebooks").mkdir(exist_ok=True)
+        results = run_all(list(tasks.values()), folder, jobs=jobs, scheduler=scheduler)
+        runs = list(zip(points.values(), results, strict=True))
+        for point, result in runs:
+            for finding in result.findings:
+                finding["parameters"] = point
+        write_results(results, folder)
+        folder.write("results.csv", _table(list(grid), runs))
+        folder.write("index.html", sweep_report(notebook.name, typed, runs))
+    return results
+
+
+def _typed_point(notebook: Notebook, point: dict[str, Any]) -> tuple[dict[str, Any], str | None]:
+    """A value of the wrong type fails its own point only."""
+    refusal = None
+    for name, value in point.items():
+        try:
+            point[name] = notebook.typed({name: value})[name]
+        except ParameterError as error:
+            refusal = f"ParameterError: {error}"
+    return point, refusal
+
+
+def _table(names: list[str], runs: list[tuple[dict[str, Any], Result]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*(f"parameter_{n}" if n in _COLUMNS else n for n in names), *_COLUMNS])
+    for point, result in runs:
+        for finding in result.findings or [{"notebook": result.record["notebook"]}]:
+            row: dict[str, Any] = finding | {"error": result.error, "file": result.file}
+            row["slope_low"], row["slope_high"] = row.get("slope_interval") or (None, None)
+            row["value_low"], row["value_high"] = row.get("interval") or (None, None)
+            writer.writerow(map(_cell, [*point.values(), *map(row.get, _COLUMNS)]))
+    return text.getvalue()
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value):
+        is_number = re.fullmatch(r"[+-]\d+(\.\d*)?", value)
+        return value if is_number else f"'{value}"  # or a spreadsheet would run it as a formula
+    return "" if value is None else as_text(value)

@@ -1,0 +1,1 @@
+"""Building the book, its ledger and its PDF."""

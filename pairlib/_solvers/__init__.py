@@ -1,0 +1,1 @@
+"""SGD, GD and ERM, and their fast paths."""

@@ -1,1 +1,0 @@
-"""The algorithms: SGD, GD and ERM."""

@@ -1,0 +1,1 @@
+"""What the application chapters share: folds, baselines, and the theory on a data set."""

@@ -1,0 +1,1 @@
+"""Curves, axes, findings and the judge."""

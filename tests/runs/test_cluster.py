@@ -1,0 +1,85 @@
+"""Sweeps on a real scheduler and two worker processes, all on loopback."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def cluster(desk, tmp_path):
+    """The scheduler's address, and the workers by process id. They cannot see the desk as '.'."""
+    away = tmp_path / "cluster"
+    away.mkdir()
+    common = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+    quiet = {"cwd": away, "stderr": subprocess.DEVNULL}
+    file = away / "scheduler.json"
+    desk.start("dask", "scheduler", "--port", 0, "--scheduler-file", file, *common, **quiet)
+    desk.wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+    address = json.loads(file.read_text())["address"]
+    worker = ("dask", "worker", address, "--nthreads", 1, "--no-nanny", *common)
+    workers = [desk.start(*worker, **quiet) for _ in range(2)]
+    return address, {process.pid: process for process in workers}
+
+
+def test_dask_gives_the_same_numbers_with_a_worker_killed_midway(desk, cluster):
+    address, workers = cluster
+    desk.write("inputs/offset.txt", "7")
+    desk.write("my_scale.py", "SCALE = 3\n")
+    scaled = "from my_scale import SCALE\nvalue *= SCALE\nif scores:"
+    desk.write("tiny.py", Path("tiny.py").read_text().replace("if scores:", scaled))
+    sweep = ("sweep", "tiny.py", "--grid", "n=2,3,4,5", "-p", "data", "inputs/offset.txt")
+    sweep += ("-p", "scores", "s.txt")
+    desk.write("hold-3", "")
+    process = desk.start(
+        "pairlib", *sweep, "-p", "log", desk.log, "--scheduler", address, "--out", "dask"
+    )
+    desk.wait_until(lambda: 3 in dict(desk.starts()))
+    kernel = psutil.Process(dict(desk.starts())[3])
+    workers[kernel.ppid()].kill()
+    desk.wait_until(lambda: kernel.pid not in desk.kernels_left())
+    Path("hold-3").unlink()
+    assert process.wait(300) == 0
+    assert [n for n, _ in desk.starts()].count(3) == 2
+    assert not desk.kernels_left()
+    for jobs in (1, 2):
+        desk.pairlib(*sweep, "--jobs", jobs, "--out", jobs)
+        assert Path(f"{jobs}/results.csv").read_bytes() == Path("dask/results.csv").read_bytes()
+    for row in desk.rows("dask"):
+        assert Path("dask", row["file"].replace(".ipynb", "-s.txt")).read_text() == row["value"]
+
+
+def test_killing_the_command_stops_the_kernels_on_the_workers(desk, cluster):
+    desk.write("hold-2", "")
+    sweep = ("sweep", "tiny.py", "--grid", "n=2,13", "-p", "log", desk.log)
+    sweep += ("--scheduler", cluster[0], "--out", "out")
+    process = desk.start("pairlib", *sweep)
+    desk.wait_until(lambda: 2 in dict(desk.starts()))
+    process.kill()
+    desk.wait_until(lambda: not desk.kernels_left())
+    Path("hold-2").unlink()
+    assert "1 of 2 points failed" in desk.pairlib(*sweep, status=1)
+
+
+def test_a_file_that_the_worker_lacks_is_rebuilt_inside_its_own_folder(tmp_path):
+    from pairlib._runs.cluster import _place
+
+    cwd, other = tmp_path / "cwd", tmp_path / "other.csv"
+    other.write_bytes(b"different")
+    for name in (str(tmp_path / "absent" / "a.csv"), "../b.csv", str(other)):
+        placed = (cwd / _place(name, b"sent", cwd)).resolve()
+        assert placed.is_relative_to(cwd)
+        assert (placed.name, placed.read_bytes()) == (Path(name).name, b"sent")
+    assert other.read_bytes() == b"different"
+
+
+def test_a_worker_with_other_software_is_refused():
+    from pairlib._runs.cluster import _work
+
+    execution, _ = _work("", {}, {}, None, {}, {"numpy": "0.1"})
+    assert "numpy" in execution.error
+    assert "not 0.1" in execution.error
