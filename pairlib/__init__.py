@@ -18,10 +18,12 @@ from pairlib._solvers.erm import Minimum, erm
 from pairlib._solvers.gd import gd
 from pairlib._solvers.run import DivergenceError, Run, StationaryStartWarning, log_grid
 from pairlib._solvers.sgd import drawn_pairs, sgd
+from pairlib._verdicts.axis import Axis, Measurement
 from pairlib._verdicts.curve import Curve
-from pairlib._verdicts.finding import Claim, Finding
+from pairlib._verdicts.finding import Finding
 from pairlib._verdicts.judge import judge, predict, record
 from pairlib.bounds._bound import Bound
+from pairlib.bounds._claim import Claim
 from pairlib.bounds._constants import Constants
 from pairlib.problems._problem import Problem
 
@@ -48,6 +50,7 @@ _LAZY = {
 }
 
 __all__ = [
+    "Axis",
     "Bound",
     "Claim",
     "Constants",
@@ -58,6 +61,7 @@ __all__ = [
     "Finding",
     "LimitError",
     "Loss",
+    "Measurement",
     "Minimum",
     "PairBudget",
     "Problem",

@@ -27,16 +27,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals())
-
-rate = r"$T^{\beta\eta_1}\log T/n$"
-shared = dict(assumes="Lipschitz, smooth", algorithm="SGD", status="holds")
-theorem = pl.Claim("Theorem 4.2", f"stability {rate}", **shared)
-corollary = pl.Claim("Corollary 4.3", f"gap {rate}", **shared)
-repair = pl.Claim("No logarithm", r"stability $T^{\beta\eta_1}/n$", role="repair", **shared)
-control = pl.Claim("Twice the step cap", r"stability $T^{1/2}\log T$", role="control")
 
 # %% [markdown]
 # ## The statement
@@ -74,43 +67,44 @@ report.constants(ridge, "lipschitz", "smoothness")
 # %% [markdown]
 # ## Stability against T and n
 
+
 # %%
-T = pl.log_grid(3, steps)
-schedule = pl.schedules.polynomial(step_size)
-sampling = dict(repetitions=repetitions, seed=seed)
+def twins(problem, n, steps, step_size, growth):
+    schedule = pl.schedules.polynomial(step_size)
+    return pl.stability(
+        problem, n, schedule, steps - 1, growth=growth, repetitions=repetitions, seed=seed
+    )
 
-runs = pl.stability(ridge, n, schedule, T - 1, growth=step_size, **sampling)
-epsilon = pl.Curve.mean(T, runs.distance, "steps $T$", r"stability $\epsilon$")
-bound = heavy_tails.theorem_4_2(ridge.constants, n=n, steps=T, step_size=step_size)
-in_steps = pl.judge(
-    "steps",
-    theorem,
-    epsilon,
-    bound,
-    slope=step_size,
-    fit=0.4,
-    about="stability on the ridge against $T$",
-)
 
-short = max(steps // 10, 2)
-by_n = [pl.stability(ridge, k, schedule, short - 1, growth=step_size, **sampling) for k in ns]
-curve = pl.Curve.mean(ns, [r.distance[:, 0] for r in by_n], "sample size $n$", epsilon.quantity)
-bound = heavy_tails.theorem_4_2(ridge.constants, n=ns, steps=short, step_size=step_size)
-in_n = pl.judge("n", theorem, curve, bound, slope=-1, about="stability on the ridge against $n$")
+def distance(run):
+    return run.distance
 
-report.plot(
+
+T, short = pl.log_grid(3, steps), max(steps // 10, 2)
+fixed = dict(problem=ridge, step_size=step_size, growth=step_size)
+over_steps = pl.Axis.at_once(steps=T, n=n, **fixed).having(run=twins)
+over_n = pl.Axis(n=ns, steps=short, **fixed).having(run=twins)
+
+
+# %%
+by_steps = over_steps.mean(distance, r"stability $\epsilon$", frozen=0)
+by_n = over_n.mean(distance, r"stability $\epsilon$", frozen=0)
+
+theorem = claims.theorem_4_2, heavy_tails.theorem_4_2
+in_steps = by_steps.judge("steps", *theorem, slope=step_size, fit=0.4, about="the ridge")
+in_n = by_n.judge("n", *theorem, slope=-1, about="the ridge")
+
+report.check(
     in_steps,
     in_n,
+    expect="tight",
+    headline=True,
     caption="Compare the slopes, not the heights. The bound pays for a gradient of size $L$ at "
     "every touch, while on the crest the gradients are of size $s$.",
 )
-report.show(in_steps, expect="tight", headline=True)
-report.show(in_n, expect="tight")
-
-# %% tags=["hide-input"]
 report.say(
-    f"By the last step a run has travelled {report.number(runs.travelled[:, -1].mean(), 2)} on "
-    f"average, and its twin lies {report.number(epsilon.values[-1], 2)} away from it."
+    f"By the last step a run has travelled {report.number(over_steps['run'].travelled[:, -1].mean(), 2)} "
+    f"on average, and its twin lies {report.number(by_steps.curve.values[-1], 2)} away from it."
 )
 
 # %% [markdown]
@@ -123,16 +117,13 @@ report.say(
 # constant, so all that training gains is overfitting.
 
 # %%
-sine = pl.problems.sine()
-gaps = [pl.stability(sine, k, schedule, short - 1, **sampling).gap[:, 0] for k in ns]
-curve = abs(pl.Curve.mean(ns, gaps, "sample size $n$", "generalisation gap"))
-bound = heavy_tails.corollary_4_3(sine.constants, n=ns, steps=short, step_size=step_size)
-gap = pl.judge(
-    "gap", corollary, curve, bound, slope=-1, about="gap of the sine problem against $n$"
+on_sine = over_n.having(problem=pl.problems.sine(), growth=0, run=twins)
+gaps = abs(on_sine.mean(lambda run: run.gap, "generalisation gap", frozen=0))
+gap = gaps.judge(
+    "gap", claims.corollary_4_3, heavy_tails.corollary_4_3, slope=-1, about="the sine problem"
 )
 
-report.plot(gap, caption="A slope of −1 means that twice the data halve the gap.")
-report.show(gap, expect="tight")
+report.check(gap, expect="tight", caption="A slope of −1 means that twice the data halve the gap.")
 
 # %% [markdown]
 # ## Control: drop the step cap
@@ -141,20 +132,21 @@ report.show(gap, expect="tight")
 # $\beta\eta_1 = 1$ the runs part like $T$, and the check should fail.
 
 # %%
-steep = pl.problems.ridge(scale=0.01 / steps)
-runs = pl.stability(steep, n, pl.schedules.polynomial(1.0), T - 1, growth=1.0, **sampling)
-curve = pl.Curve.mean(T, runs.distance, epsilon.axis, epsilon.quantity)
-printed = pl.Bound.order(T**0.5 * np.log(T))
-uncapped = pl.judge(
-    "uncapped", control, curve, printed, slope=0.5, about=r"the ridge at $\beta\eta_1 = 1$"
+steep = over_steps.having(problem=pl.problems.ridge(0.01 / steps), step_size=1, growth=1, run=twins)
+uncapped = steep.mean(distance, r"stability $\epsilon$").judge(
+    "uncapped",
+    pl.Claim("Twice the step cap", r"stability $T^{1/2}\log T$", role="control"),
+    pl.Bound.order(T**0.5 * np.log(T)),
+    slope=0.5,
+    about=r"the ridge at $\beta\eta_1 = 1$",
 )
 
-report.plot(
+report.check(
     uncapped,
+    expect="violated",
     caption="The printed order has no constant, so it is drawn as a shape through the start of "
     "the fitted range. A curve that climbs away from it breaks the order.",
 )
-report.show(uncapped, expect="violated")
 
 # %% [markdown]
 # ## A sharper statement
@@ -167,19 +159,14 @@ report.show(uncapped, expect="violated")
 # ```
 
 # %%
-bound = repairs.envelope_stability(ridge.constants, n=n, steps=T, step_size=step_size)
-sharper = pl.judge(
-    "no_logarithm",
-    repair,
-    epsilon,
-    bound,
-    slope=step_size,
-    fit=0.4,
-    about="the ridge, with the noise envelope",
-)
+repair = claims.envelope_stability, repairs.envelope_stability
+sharper = by_steps.judge("no_logarithm", *repair, slope=step_size, fit=0.4, about="the ridge")
 
-report.plot(sharper, caption="The first experiment's runs, beside the bound $2pW\\,\\mathbb{E}G$.")
-report.show(sharper, expect="tight")
+report.check(
+    sharper,
+    expect="tight",
+    caption=r"The first experiment's runs, beside the bound $2pW\,\mathbb{E}G$.",
+)
 
 # %% [markdown]
 # ## Try it

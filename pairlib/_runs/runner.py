@@ -15,6 +15,7 @@ import joblib
 import nbformat
 from tqdm import tqdm
 
+from pairlib._base.output import plain
 from pairlib._runs.executed import annotate, findings_of
 from pairlib._runs.folder import OutputFolder, output_folder
 from pairlib._runs.kernel import Execution, execute
@@ -90,12 +91,7 @@ def write_results(results: list[Result], folder: OutputFolder, **about: Any) -> 
     runs = [{key: r.record[key] for key in _PUBLIC} | {"file": r.file} for r in results]
     findings = [finding for result in results for finding in result.findings]
     content = {"format": 1, **about, "findings": findings, "notebooks": runs}
-    folder.write("results.json", json.dumps(_strict(content), indent=1) + "\n")
-
-
-def _strict(content: Any) -> Any:
-    """Plain JSON types only, with null for NaN and the infinities."""
-    return json.loads(json.dumps(content, default=repr), parse_constant=lambda _: None)
+    folder.write("results.json", json.dumps(plain(content), indent=1) + "\n")
 
 
 def _locally(tasks: list[Task], jobs: int | None) -> Generator[tuple[Task, Execution]]:
@@ -147,11 +143,11 @@ def _save(task: Task, execution: Execution, folder: OutputFolder) -> Result:
         "inputs": task.inputs(),
     }
     document.metadata.pop("papermill", None)  # it names scratch files
-    document.metadata.pairlib = _strict(record)
-    document.metadata.papermill = {"parameters": _strict(task.values)}
+    document.metadata.pairlib = plain(record)
+    document.metadata.papermill = {"parameters": plain(task.values)}
     annotate(document)
     folder.write(task.target, nbformat.writes(document))
-    return Result(task.target, _strict(record), _strict(findings))
+    return Result(task.target, plain(record), plain(findings))
 
 
 def _load(task: Task, folder: OutputFolder) -> Result | None:
@@ -161,4 +157,4 @@ def _load(task: Task, folder: OutputFolder) -> Result | None:
         findings = [] if record.error else findings_of(document, task.notebook.name)
     except (OSError, ValueError, AttributeError):  # absent or damaged: run it again
         return None
-    return Result(task.target, _strict(record), _strict(findings))
+    return Result(task.target, plain(record), plain(findings))

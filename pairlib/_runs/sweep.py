@@ -13,6 +13,7 @@ from typing import Any
 import yaml
 
 from pairlib._base.limits import check_memory
+from pairlib._base.output import spreadsheet_text
 from pairlib._runs.folder import output_folder
 from pairlib._runs.notebooks import Notebook
 from pairlib._runs.parameters import ParameterError, refuse_unknown
@@ -121,7 +122,4 @@ def _table(names: list[str], runs: list[tuple[dict[str, Any], Result]]) -> str:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, str) and re.match(r"\s*[=+\-@]|[\t\r]", value):
-        is_number = re.fullmatch(r"[+-]\d+(\.\d*)?", value)
-        return value if is_number else f"'{value}"  # or a spreadsheet would run it as a formula
-    return "" if value is None else as_text(value)
+    return "" if value is None else spreadsheet_text(as_text(value))

@@ -3,7 +3,7 @@
 import html
 from typing import Any
 
-from pairlib._verdicts.finding import STATUSES
+from pairlib.bounds._claim import STATUSES
 
 # Each result's column and row, and the results that its proof uses.
 _NODES = {

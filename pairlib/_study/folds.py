@@ -1,6 +1,5 @@
 """What a study of one data set computes: checked labels, folds, intervals and a file of scores."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from pairlib._base.checks import Array, Indices
+from pairlib._base.output import spreadsheet_text, write_whole
 from pairlib._base.seeds import generator
 from pairlib._data.dataset import Dataset, load_dataset
 
@@ -94,9 +94,8 @@ def scores_file(scores: str, data: Any) -> Path:
 
 def write_scores(file: Path, dataset: Dataset, columns: Mapping[str, ArrayLike]) -> None:
     """Write a line for each row of the data file. A skipped row keeps its place, empty."""
-    # A spreadsheet would run a label that starts like a formula.
-    names = [re.sub(r"^(?!-?[\d.]+$)(?=\s*[=+\-@])", "'", name) for name in dataset.classes]
+    names = [spreadsheet_text(name) for name in dataset.classes]
     labels = [names[code] for code in dataset.y] if names else [f"{y:.15g}" for y in dataset.y]
     table = pd.DataFrame({"label": labels, **columns}, index=dataset.rows)
     whole = table.reindex(range(dataset.rows[0], dataset.rows[-1] + 1))
-    file.write_bytes(whole.to_csv(index_label="row").encode())
+    write_whole(file, whole.to_csv(index_label="row").encode())

@@ -14,8 +14,8 @@ from pairlib._measure.tails import gradient_noise, tail_scale
 from pairlib._solvers.run import log_grid
 from pairlib._solvers.sgd import sgd
 from pairlib._verdicts.curve import Curve
-from pairlib._verdicts.finding import Claim
 from pairlib._verdicts.judge import judge, record
+from pairlib.bounds._claim import Claim
 from pairlib.bounds.heavy_tails import corollary_4_3, theorem_4_2, theorem_4_4
 from pairlib.problems._problem import Problem
 from pairlib.report._figures import draw, figure

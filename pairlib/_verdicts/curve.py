@@ -1,6 +1,6 @@
 """A measured curve with its uncertainty."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeAlias
@@ -109,6 +109,13 @@ class Curve:
         values, low, high = np.array(found).T
         return cls(grid, values, low, high, axis, quantity, np.array(resampled).T, groups)
 
+    @classmethod
+    def _stored(cls, points: Mapping[str, ArrayLike], axis: str, quantity: str) -> "Curve":
+        """A curve from ``results.json``. Its runs are gone, so it has no slope of its own."""
+        x, values, low, high = (np.array(points[k], float) for k in ("x", "value", "low", "high"))
+        low, high = np.where(np.isnan(low), -np.inf, low), np.where(np.isnan(high), np.inf, high)
+        return cls(x, values, low, high, axis, quantity, np.empty((0, len(x))), 0)
+
     def scaled(self, factor: ArrayLike, quantity: str | None = None) -> "Curve":
         """Return the curve times a positive factor, which may vary with x."""
         by = checks.finite("factor", factor)
@@ -140,7 +147,7 @@ class Curve:
         There is none for a single point, or where a value in that range is not positive.
         """
         used = self._far_end(checks.number("fit", fit, 0, 1))
-        if len(used) < 2 or (self.values[used] <= 0).any():
+        if len(used) < 2 or not self._groups or (self.values[used] <= 0).any():
             return None
         centred = np.log(self.x[used]) - np.log(self.x[used]).mean()
         weights = centred / (centred @ centred)

@@ -1,59 +1,18 @@
-"""What is claimed, and what a run found about it."""
+"""What a run found about a claim."""
 
-import math
-from dataclasses import KW_ONLY, asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
 import numpy as np
 
+from pairlib._base.output import plain
 from pairlib._verdicts.curve import Curve
 from pairlib.bounds._bound import Bound
+from pairlib.bounds._claim import Claim
 
-ROLES = ("claim", "repair", "control", "prediction", "measurement")
 OUTCOMES = ("out_of_scope", "violated", "inconclusive", "tight", "consistent")
-STATUSES = (
-    "holds",
-    "holds after a fix",
-    "needs an extra hypothesis",
-    "false as stated",
-    "undecided",
-)
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A statement that a measurement is judged against. Its text is Markdown.
-
-    Parameters
-    ----------
-    statement
-        Its name, such as "Theorem 4.2".
-    rate
-        What it claims, in brief.
-    assumes
-        Its assumptions, in brief.
-    algorithm
-        "SGD", "minibatch SGD", "GD", "ERM", or "any".
-    status
-        Its proof status: "holds", "holds after a fix", "needs an extra hypothesis", "false as
-        stated" or "undecided". That is mathematics, and no run changes it.
-    role
-        "claim" for a paper's statement, "repair" for ours, or "control" for a case that is meant
-        to be violated, whose hypotheses are not checked.
-    """
-
-    statement: str
-    rate: str = ""
-    _: KW_ONLY
-    assumes: str = ""
-    algorithm: str = "any"
-    status: str | None = None
-    role: str = "claim"
-
-    def __post_init__(self) -> None:
-        for name, allowed in (("role", ROLES), ("status", (*STATUSES, None))):
-            if getattr(self, name) not in allowed:
-                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}")
+_STORED_OF_CLAIM = ("statement", "rate", "assumes", "algorithm", "status", "role")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +28,11 @@ class Finding:
     outcome
         "out_of_scope", "violated", "inconclusive", "tight" or "consistent"; None for a
         measurement.
+    reason
+        One sentence on why the outcome is what it is.
+    vacuous
+        Whether a favourable outcome would be the same if the algorithm did nothing. None if the
+        outcome is not favourable, or if the judge was not told what doing nothing gives.
     curve, bound
         What was measured, and the bound or prediction beside it.
     slope, slope_interval, fit_range, claimed_slope
@@ -87,6 +51,8 @@ class Finding:
     about: str
     _: KW_ONLY
     outcome: str | None = None
+    reason: str = ""
+    vacuous: bool | None = None
     curve: Curve | None = None
     bound: Bound | None = None
     slope: float | None = None
@@ -101,21 +67,37 @@ class Finding:
     def to_dict(self) -> dict[str, Any]:
         """Return the finding as ``results.json`` holds it. What is not finite becomes None."""
         entry = {k: v for k, v in vars(self).items() if k not in ("claim", "curve", "bound")}
-        entry |= asdict(self.claim) | {"axis": None, "quantity": None, "points": None}
+        entry |= {name: getattr(self.claim, name) for name in _STORED_OF_CLAIM}
+        entry |= {"axis": None, "quantity": None, "points": None}
         if (curve := self.curve) is not None:
             points = {"x": curve.x, "value": curve.values, "low": curve.low, "high": curve.high}
             bound = self.bound.values if self.bound else None
             entry |= {"axis": curve.axis, "quantity": curve.quantity}
             entry["points"] = points | {"bound": bound}
         entry["explicit"] = self.bound.is_explicit if self.bound else None
-        return {name: _plain(value) for name, value in entry.items()}
+        return dict(plain(entry))
 
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _plain(inner) for name, inner in value.items()}
-    if isinstance(value, tuple | np.ndarray):
-        return [_plain(inner) for inner in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
+    @classmethod
+    def from_dict(cls, entry: Mapping[str, Any]) -> "Finding":
+        """Return a finding of ``results.json``, to draw or tabulate. Only its id is required."""
+        given: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in entry.items()
+            if value is not None
+        }
+        described = {name: given[name] for name in _STORED_OF_CLAIM if name in given}
+        stored = {field.name: given[field.name] for field in fields(cls) if field.name in given}
+        stored["claim"] = Claim(**{"statement": entry["id"]} | described)
+        stored.setdefault("about", "")
+        for name in ("interval", "slope_interval"):
+            if name in stored:
+                low, high = stored[name]
+                stored[name] = (-np.inf if low is None else low, np.inf if high is None else high)
+        if points := given.get("points"):
+            labels = given.get("axis", ""), given.get("quantity", "")
+            stored["curve"] = Curve._stored(points, *labels)
+            if points.get("bound") is not None:
+                values = np.array(points["bound"], dtype=float)
+                is_explicit = given.get("explicit", True)
+                stored["bound"] = Bound(values, is_explicit, given.get("broken", ()))
+        return cls(**stored)

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks
 from pairlib._verdicts.curve import Curve
-from pairlib._verdicts.finding import Claim, Finding
+from pairlib._verdicts.finding import Finding
 from pairlib.bounds._bound import Bound
+from pairlib.bounds._claim import Claim
 
 SLOPE_MARGIN = 0.1
 _ROUNDING = 1e-9  # An exact curve may attain its bound.
@@ -23,6 +24,9 @@ def judge(
     slope: float | None = None,
     fit: float = 0.5,
     about: str = "",
+    frozen: Curve | ArrayLike | None = None,
+    noiseless: Curve | ArrayLike | None = None,
+    travelled: float | None = None,
 ) -> Finding:
     """Judge a measured curve against an upper bound.
 
@@ -47,6 +51,15 @@ def judge(
         The share of the log axis, at its far end, on which slopes are fitted.
     about
         What was measured, and on which problem, in Markdown.
+    frozen
+        What the measurement would be if the algorithm stayed at its start: 0 for stability, the
+        excess risk of w₁ for an excess risk. If that passes as well, the finding is ``vacuous``.
+    noiseless
+        For a statistical rate, the same measurement on data without noise. If that is ``tight``
+        as well, the rate is the optimiser's, and the finding is ``vacuous``.
+    travelled
+        How far the runs went, as a share of a length that matters in the problem, such as the
+        distance to its minimiser. Below 1% they did not move, and cannot show a rate.
     """
     bound = _along(curve, bound)
     claimed = None if slope is None else checks.number("slope", slope)
@@ -82,6 +95,7 @@ def predict(
     *,
     band: tuple[float, float],
     about: str = "",
+    frozen: Curve | ArrayLike | None = None,
 ) -> Finding:
     """Compare a curve with predicted values, which may come as a ``Bound`` with hypotheses.
 

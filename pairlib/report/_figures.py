@@ -5,7 +5,7 @@ import html
 import io
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,9 +18,10 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
+from pairlib._verdicts.axis import Measurement
 from pairlib._verdicts.curve import Curve
 from pairlib._verdicts.finding import Finding
-from pairlib.report._markdown import number, say, slope_is_telling
+from pairlib.report._markdown import number, say, show, slope_is_telling
 
 # Seaborn's colour-blind palette, with its most distinct colours first.
 _COLOURS = [sns.color_palette("colorblind")[k] for k in (0, 3, 2, 4, 1, 9, 5, 7)]
@@ -71,7 +72,23 @@ def plot(*findings: Finding, caption: str) -> None:
             ax.set_title(finding.claim.statement + outcome)
 
 
-def draw(ax: Axes, measured: Curve | Finding, label: str | None = None) -> None:
+def check(
+    *findings: Finding,
+    expect: str | Sequence[str | None] | None = None,
+    caption: str,
+    headline: bool = False,
+) -> None:
+    """Display findings as ``plot`` does, and then their lines as ``show`` does.
+
+    ``expect`` is one outcome for all, or a list with one for each. ``headline`` is for the first.
+    """
+    expected = [expect] * len(findings) if isinstance(expect, str | None) else expect
+    plot(*findings, caption=caption)
+    for finding, outcome in zip(findings, expected, strict=True):
+        show(finding, expect=outcome, headline=headline and finding is findings[0])
+
+
+def draw(ax: Axes, measured: Curve | Measurement | Finding, label: str | None = None) -> None:
     """Draw a curve with its band on log axes; for a finding, also its bound and fitted range.
 
     With a ``label``, the bound takes the curve's colour, so that several can share a panel.

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import pairlib as pl
 from pairlib._base import threads
 from pairlib._base.exp import exp
-from pairlib._risk.empirical import empirical
+from pairlib._risk import empirical
 from pairlib.losses import error_entropy, ranking
 
 SURROGATES = ["squared", "logistic", "hinge", "sigmoid"]

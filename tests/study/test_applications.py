@@ -18,7 +18,7 @@ import pairlib as pl
 from pairlib._study import folds
 from pairlib.report import _figures, _markdown
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 AWKWARD = ["<b>cost</b> $1$", "a|b *c*", "größe [m](x)"]
 TARGET = "`y` <script>"
 BRIEF = {"repetitions": 20, "ns": [10, 20], "steps": 20}
@@ -204,7 +204,7 @@ def test_scaling_and_filling_see_training_rows_only(page):
     table.iloc[::4, 0] = np.nan
     found = pl.Study(table, labels="numbers")
     found.compare({"a": Spy()}, {"b": DummyRegressor()}, ERROR, "error")
-    for X, (train, _) in zip(seen, folds.folds(found.dataset.y, False, 0), strict=True):
+    for X, (train, _) in zip(seen, folds.splits(found.dataset.y, False, 0), strict=True):
         column = table.iloc[train, 0]
         assert X[:, 0] == pytest.approx(stats.zscore(column.fillna(column.median()).to_numpy()))
 
@@ -212,7 +212,7 @@ def test_scaling_and_filling_see_training_rows_only(page):
 def test_intervals_cover_where_plain_ones_do_not():
     """The held-out error of a training mean is known exactly: 1 + 1/40 for 40 Gaussian rows."""
     rng, covered, plain = np.random.default_rng(0), [], []
-    splits = folds.folds(np.zeros(50), False, 0)
+    splits = folds.splits(np.zeros(50), False, 0)
     for y in rng.normal(size=(1000, 50)):
         errors = np.array([np.mean((y[test] - y[train].mean()) ** 2) for train, test in splits])
         _, low, high = folds.interval(errors)

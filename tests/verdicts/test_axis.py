@@ -1,0 +1,69 @@
+"""An axis gives what the same calls give when they are written out."""
+
+import json
+
+import numpy as np
+import pytest
+
+import pairlib as pl
+from pairlib.bounds import claims, heavy_tails
+
+RIDGE, NS = pl.problems.ridge(scale=0.01), [10, 20, 40]
+
+
+def distances(problem, n, steps, step_size):
+    schedule = pl.schedules.polynomial(step_size)
+    return pl.stability(problem, n, schedule, steps - 1, repetitions=50).distance
+
+
+@pytest.mark.parametrize("along", ["n", "steps"])
+def test_a_finding_equals_the_one_written_out(along):
+    if along == "n":
+        axis, setting = pl.Axis, {"n": NS, "steps": 20}
+        samples = np.hstack([distances(RIDGE, n, 20, 0.5) for n in NS])
+    else:
+        axis, setting = pl.Axis.at_once, {"n": 20, "steps": NS}
+        samples = distances(RIDGE, 20, np.array(NS), 0.5)
+    measured = axis(problem=RIDGE, step_size=0.5, **setting).mean(distances, "stability")
+    found = measured.judge("id", claims.theorem_4_2, heavy_tails.theorem_4_2, slope=-1)
+    curve = pl.Curve.mean(NS, samples, measured.axis.label, "stability")
+    bound = heavy_tails.theorem_4_2(RIDGE.constants, step_size=0.5, **setting)
+    written = pl.judge("id", claims.theorem_4_2, curve, bound, slope=-1)
+    assert found.bound.values == pytest.approx(written.bound.values)
+    assert found.curve.high == pytest.approx(written.curve.high)
+    assert (found.outcome, found.slope) == (written.outcome, pytest.approx(written.slope))
+
+
+def test_later_lists_move_with_the_axis_and_derived_settings_are_computed_once():
+    calls = []
+    axis = pl.Axis(n=NS, steps=[1, 2, 3], scale=2)
+    axis = axis.having(work=lambda n, steps: calls.append(n) or n * steps)
+    assert axis.each(lambda work, scale: work * scale) == [20, 80, 240]
+    assert axis.exact(lambda work: work, "work").curve.values.tolist() == [10, 40, 120]
+    assert calls == NS
+        [10, 40, 120],
+        NS,
+    )
+    assert axis["work"] == 120
+
+
+def test_one_sample_serves_a_whole_axis_of_delta():
+    deltas = np.array([0.5, 0.1])
+    axis = pl.Axis.at_once(delta=deltas)
+    curve = axis.quantile(lambda: np.linspace(0, 1, 101), 1 - deltas, "error").curve
+    assert (*curve.x, *curve.values) == pytest.approx([2, 10, 0.5, 0.9])
+
+
+def test_mistakes_are_named():
+    with pytest.raises(ValueError, match="needs a list of values"):
+        pl.Axis(n=3)
+    with pytest.raises(ValueError, match="steps must have as many values as n"):
+        pl.Axis(n=NS, steps=[1])
+    with pytest.raises(TypeError, match="distances needs 'problem'"):
+        pl.Axis(n=NS).mean(distances, "stability")
+
+
+def test_a_stored_finding_comes_back_whole():
+    curve = pl.Curve.quantile(NS, [np.linspace(1, 2, 50)] * 3, 0.999, "n", "error")
+    stored = pl.judge("id", claims.theorem_4, curve, pl.Bound.order(1, {"a cap": False})).to_dict()
+    assert pl.Finding.from_dict(json.loads(json.dumps(stored))).to_dict() == stored
