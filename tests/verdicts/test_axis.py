@@ -41,9 +41,6 @@ def test_later_lists_move_with_the_axis_and_derived_settings_are_computed_once()
     assert axis.each(lambda work, scale: work * scale) == [20, 80, 240]
     assert axis.exact(lambda work: work, "work").curve.values.tolist() == [10, 40, 120]
     assert calls == NS
-        [10, 40, 120],
-        NS,
-    )
     assert axis["work"] == 120
 
 
