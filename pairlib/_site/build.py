@@ -9,12 +9,12 @@ from typing import Any
 
 import nbformat
 
-from pairlib._runs.executed import as_book_page
 from pairlib._runs.folder import OutputFolder, output_folder
 from pairlib._runs.notebooks import Notebook, files_under, notebook_paths, read_notebook
 from pairlib._runs.runner import Result, run_all, write_results
 from pairlib._runs.tasks import Task
 from pairlib._site import pages
+from pairlib._site.chapter import as_book_page
 
 _OUTCOMES = {"out_of_scope", "violated", "inconclusive", "tight", "consistent"}
 

@@ -5,7 +5,7 @@ import numpy as np
 from bs4 import BeautifulSoup
 
 import pairlib as pl
-from pairlib._runs.executed import as_book_page
+from pairlib._site.chapter import as_book_page
 from pairlib._site.ledger import ledger
 from pairlib._site.proof_map import proof_map
 
