@@ -36,7 +36,7 @@ def inlined(function: Function) -> Function:
     return _jit(function, fastmath={"contract"}, forceinline=True)
 
 
-def lean(function: Function) -> Function:
+def allocation_free(function: Function) -> Function:
     """A kernel that allocates nothing, and so need not count references to each row it slices."""
     return _jit(function, _nrt=False)
 

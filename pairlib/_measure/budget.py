@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks, threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import kernel, lean, pointer
+from pairlib._base.compiling import allocation_free, kernel, pointer
 from pairlib._base.limits import check_memory, check_work
 from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
@@ -188,7 +188,7 @@ def _pair_gradients(
     return out
 
 
-@lean
+@allocation_free
 def _add_ring(
     gradient: Any, params: Array, w: Array, rows: Array, first: int, stop: int, gaps: Indices,
     out: Array, total: Array,

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks, threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import kernel, lean, pointer
+from pairlib._base.compiling import allocation_free, kernel, pointer
 from pairlib._base.limits import check_work
 from pairlib._loss import Loss, Objective
 from pairlib._risk.scored import ScoredRisk
@@ -119,7 +119,7 @@ def pair_sum(loss: Loss, rows: Array, weights: Array, own: Array) -> tuple[Objec
     return evaluate, n * row_work
 
 
-@lean
+@allocation_free
 def _add_pairs(
     value: Any, gradient: Any, params: Array, symmetric: bool, ws: Array,
     samples: Array, weights: Array, own: Array, first: int, stop: int, sums: Array,

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks, threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import inlined, lean, pointer
+from pairlib._base.compiling import allocation_free, inlined, pointer
 from pairlib._base.limits import check_memory
 from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
@@ -157,7 +157,7 @@ def drive(
             raise DivergenceError(*min(failures))
 
 
-@lean
+@allocation_free
 def _advance(
     gradient: Any, params: Array, samples: Array, pairs: Any, clip: float,
     steps: Array, ws: Array, totals: Array,
@@ -195,7 +195,7 @@ def _advance(
     return failure
 
 
-@lean
+@allocation_free
 def _move(ws: Array, totals: Array, directions: Array, step: float) -> int:
     """Update some runs, and clear their directions. Return how many precede any that diverged."""
     w, total, direction, bounded = ws.flat, totals.flat, directions.flat, True
