@@ -38,8 +38,6 @@ from pairlib import report
 pl.check_parameters(globals(), alpha=(0, None))
 
 default = not (data or target or positive)
-cancer = load_breast_cancer(as_frame=True)
-example = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
 
 # %% [markdown]
 # ## The data
@@ -51,6 +49,8 @@ example = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
 # scikit-learn ships it. For [your own file](../manual/data.md), the list below says how it was read.
 
 # %%
+cancer = load_breast_cancer(as_frame=True)
+example = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
 study = pl.Study(data or example, target, positive, labels="binary", scores=scores, seed=seed)
 
 # %% [markdown]
@@ -105,7 +105,7 @@ study.compare({"logistic regression": LogisticRegression(max_iter=1000)}, models
 # %%
 fitted = study.fit(next(iter(models.values())))
 
-# %% tags=["hide-input"]
+# %%
 share = 2 * pairs / (len(study.dataset.y) * (len(study.dataset.y) - 1))
 report.say(
     f"Here {report.number(100 * share, 2)}% of uniform pairs have one row of each class. The "

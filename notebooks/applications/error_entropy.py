@@ -50,7 +50,7 @@ default = not (data or target)
 example = engel.load_pandas().data
 study = pl.Study(data or example, target, labels="numbers", scores=scores, seed=seed)
 
-# %% tags=["hide-input"]
+# %%
 x, y = study.population[:, :-1], study.population[:, -1]
 squares = LinearRegression().fit(x, y)
 residuals = y - squares.predict(x)
@@ -132,7 +132,7 @@ problem = pl.problems.discrete(loss, study.population, name="the error-entropy p
 report.constants(problem, "lipschitz", "smoothness")
 study.noise(loss, {"at the start": np.zeros(problem.dim), "at the fit": fitted.coef_})
 
-# %% tags=["hide-input"]
+# %%
 wide = pl.losses.error_entropy(1000 * max(np.ptp(y), h))
 noise = pl.gradient_noise(wide, study.population, squares.coef_, pairs=20_000, seed=seed)
 ratio = pl.tail_scale(noise, 0.5) / (np.sqrt(np.mean(noise**2)) or 1)

@@ -38,7 +38,6 @@ from pairlib import report
 pl.check_parameters(globals(), rank=(1, 32))
 
 default = not (data or target)
-example = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
 
 # %% [markdown]
 # ## The data
@@ -50,6 +49,7 @@ example = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
 # measurements of wines from three cultivars.
 
 # %%
+example = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
 study = pl.Study(data or example, target, labels="classes", scores=scores, seed=seed)
 rank = min(rank, study.dataset.X.shape[1])
 
@@ -94,7 +94,7 @@ study.compare(
 # %%
 fitted = study.fit(low_rank.set_params(solver="erm" if len(study.dataset.y) < 300 else "sgd"))
 
-# %% tags=["hide-input"]
+# %%
 x, y = study.population[:, :-1], study.population[:, -1]
 mapped = fitted.transform(x)
 caption = (

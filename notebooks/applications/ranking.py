@@ -39,7 +39,6 @@ from pairlib import report
 pl.check_parameters(globals(), hidden=(1, 256))
 
 default = not (data or target)
-example = load_diabetes(as_frame=True).frame.rename(columns={"target": "progression"})
 
 # %% [markdown]
 # ## The data
@@ -51,6 +50,7 @@ example = load_diabetes(as_frame=True).frame.rename(columns={"target": "progress
 # it. Its label measures how far the disease has progressed after a year.
 
 # %%
+example = load_diabetes(as_frame=True).frame.rename(columns={"target": "progression"})
 study = pl.Study(data or example, target, labels="numbers", scores=scores, seed=seed)
 
 # %% [markdown]

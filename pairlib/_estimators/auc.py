@@ -53,9 +53,15 @@ class AUCMaximizer(ClassifierMixin, PairwiseEstimator):  # type: ignore[misc]
     """
 
     def __init__(
-        self, loss: str = "logistic", *, solver: str = "erm", alpha: float = 1e-3,
-        max_iter: int | None = None, step_size: float | None = None, random_state: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        loss: str = "logistic",
+        *,
+        solver: str = "erm",
+        alpha: float = 1e-3,
+        max_iter: int | None = None,
+        step_size: float | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.loss, self.solver, self.alpha = loss, solver, alpha
         self.max_iter, self.step_size, self.random_state = max_iter, step_size, random_state
 
@@ -87,9 +93,12 @@ class AUCMaximizer(ClassifierMixin, PairwiseEstimator):  # type: ignore[misc]
         ridge = self.alpha / scale**2
         whole, pair = surrogate_curvatures(self.loss, scaled, balance)
         v = self._solve(
-            _with_ridge(self.loss, 1 / share, ridge), sample, np.zeros(len(scale)),
-            (whole + ridge.max(), pair + ridge.max()), split=int(counts[0]),
-        )  # fmt: skip
+            _with_ridge(self.loss, 1 / share, ridge),
+            sample,
+            np.zeros(len(scale)),
+            (whole + ridge.max(), pair + ridge.max()),
+            split=int(counts[0]),
+        )
         self._refuse_stationary_start()
         self.coef_ = self.w_ = v / scale
 

@@ -57,9 +57,15 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
     def _solve(
-        self, loss: Loss, sample: Array, start: ArrayLike, curvatures: tuple[float, float],
-        *, linear: bool = True, split: int | None = None,
-    ) -> Array:  # fmt: skip
+        self,
+        loss: Loss,
+        sample: Array,
+        start: ArrayLike,
+        curvatures: tuple[float, float],
+        *,
+        linear: bool = True,
+        split: int | None = None,
+    ) -> Array:
         """Minimise the risk. The steps are one over ``curvatures``: the risk's, and a pair's."""
         if self.solver not in ("auto", "erm", "gd", "sgd"):
             raise ValueError(f"solver must be auto, erm, gd or sgd, not {self.solver!r}")
@@ -80,9 +86,15 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
                     run = gd(loss, sample, schedules.constant(step), budget, start=start)
                 else:
                     run = sgd(
-                        loss, sample, lambda t: step * (1 - (t - 1) / budget) ** 3, budget,
-                        seed=self._seed(), start=start, burn_in=budget // 2, split=split,
-                    )  # fmt: skip
+                        loss,
+                        sample,
+                        lambda t: step * (1 - (t - 1) / budget) ** 3,
+                        budget,
+                        seed=self._seed(),
+                        start=start,
+                        burn_in=budget // 2,
+                        split=split,
+                    )
         except LimitError as error:
             raise LimitError(
                 f"{error} With solver='sgd', the work does not grow with the pairs."

@@ -46,9 +46,15 @@ class ErrorEntropyRegressor(RegressorMixin, PairwiseEstimator):  # type: ignore[
     """
 
     def __init__(
-        self, bandwidth: float | None = None, *, solver: str = "auto", alpha: float = 0.0,
-        max_iter: int | None = None, step_size: float | None = None, random_state: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        bandwidth: float | None = None,
+        *,
+        solver: str = "auto",
+        alpha: float = 0.0,
+        max_iter: int | None = None,
+        step_size: float | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.bandwidth, self.solver, self.alpha = bandwidth, solver, alpha
         self.max_iter, self.step_size, self.random_state = max_iter, step_size, random_state
 
@@ -66,9 +72,11 @@ class ErrorEntropyRegressor(RegressorMixin, PairwiseEstimator):  # type: ignore[
         self.bandwidth_, self.loss_ = width, error_entropy(1.0, alpha=self.alpha)
         top, mean, _ = spreads(x)
         self.w_ = self._solve(
-            self.loss_, np.column_stack([x, centred / width]), rough / width,
+            self.loss_,
+            np.column_stack([x, centred / width]),
+            rough / width,
             (top + self.alpha, 4 * mean + self.alpha),
-        )  # fmt: skip
+        )
         errors = targets - x @ self.w_ * width
         if np.diff(np.sort(errors)).min() > 6 * width:
             raise ValueError(

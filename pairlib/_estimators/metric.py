@@ -45,10 +45,17 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseE
     """
 
     def __init__(
-        self, n_components: int | None = None, *, margin: float = 4.0, solver: str = "sgd",
-        alpha: float = 0.03, start: ArrayLike | None = None, max_iter: int | None = None,
-        step_size: float | None = None, random_state: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        n_components: int | None = None,
+        *,
+        margin: float = 4.0,
+        solver: str = "sgd",
+        alpha: float = 0.03,
+        start: ArrayLike | None = None,
+        max_iter: int | None = None,
+        step_size: float | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.n_components, self.margin, self.solver = n_components, margin, solver
         self.alpha, self.start, self.max_iter = alpha, start, max_iter
         self.step_size, self.random_state = step_size, random_state
@@ -76,11 +83,12 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseE
         )
         top, mean, peak = spreads(x)
         self.w_ = self._solve(
-            self.loss_, np.column_stack([x, codes]),
+            self.loss_,
+            np.column_stack([x, codes]),
             np.ravel(start if self.start is None else self.start),
             (self.margin * top + self.alpha, max(same, 1) * (peak + mean) + self.alpha),
             linear=False,
-        )  # fmt: skip
+        )
         self._refuse_stationary_start()
         self.components_ = self.w_.reshape(rank, d) / self._scale
         self._n_features_out = rank

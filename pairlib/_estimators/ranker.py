@@ -42,10 +42,17 @@ class PairwiseRanker(PairwiseEstimator):
     """
 
     def __init__(
-        self, loss: str = "logistic", *, hidden: int = 0, solver: str = "auto",
-        alpha: float = 3e-3, start: ArrayLike | None = None, max_iter: int | None = None,
-        step_size: float | None = None, random_state: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        loss: str = "logistic",
+        *,
+        hidden: int = 0,
+        solver: str = "auto",
+        alpha: float = 3e-3,
+        start: ArrayLike | None = None,
+        max_iter: int | None = None,
+        step_size: float | None = None,
+        random_state: Any = None,
+    ) -> None:
         self.loss, self.hidden, self.solver, self.alpha = loss, hidden, solver, alpha
         self.start, self.max_iter, self.step_size = start, max_iter, step_size
         self.random_state = random_state
@@ -65,9 +72,12 @@ class PairwiseRanker(PairwiseEstimator):
             # The curvature grows with the output weights, and each unit adds two directions.
             whole, pair = (4 * (value + self.hidden) for value in (whole, pair))
         self.w_ = self._solve(
-            self.loss_, np.column_stack([x, labels]), start if self.start is None else self.start,
-            (whole + self.alpha, weight * pair + self.alpha), linear=not self.hidden,
-        )  # fmt: skip
+            self.loss_,
+            np.column_stack([x, labels]),
+            start if self.start is None else self.start,
+            (whole + self.alpha, weight * pair + self.alpha),
+            linear=not self.hidden,
+        )
         self._refuse_stationary_start()
         self.coef_ = None if self.hidden else self.w_ / self._scale
         return self

@@ -15,10 +15,14 @@ from sklearn.model_selection import cross_val_predict, cross_val_score
 from pairlib._base.limits import LimitError
 from pairlib._loss import Loss
 from pairlib._measure.budget import pair_budget
-from pairlib._study import folds, theory
+from pairlib._study import folds, task
+from pairlib._study.comparison import Comparison
+from pairlib._study.generalisation import Experiment
+from pairlib._study.noise import show_noise
+from pairlib._study.scores import scores_file, write_scores
 from pairlib._verdicts.judge import record
 from pairlib.problems._problem import Problem
-from pairlib.report._markdown import number, say, show, table, text, value_text
+from pairlib.report import number, say, show, text
 
 _POPULATION = 2000
 
@@ -48,11 +52,17 @@ class Study:
     """
 
     def __init__(
-        self, data: Any, target: str = "", positive: str = "", *, labels: str, scores: str = "",
+        self,
+        data: Any,
+        target: str = "",
+        positive: str = "",
+        *,
+        labels: str,
+        scores: str = "",
         seed: int = 0,
-    ) -> None:  # fmt: skip
-        self.dataset = dataset = folds.read(data, target, positive, labels)
-        self._file = folds.scores_file(scores, data) if scores else None
+    ) -> None:
+        self.dataset = dataset = task.read(data, target, positive, labels)
+        self._file = scores_file(scores, data) if scores else None
         self._seed, self._y = seed, dataset.y
         if labels == "classes":
             self._y = np.unique(dataset.y, return_inverse=True)[1]
@@ -68,48 +78,35 @@ class Study:
             say(f"Noise, stability and the gap are measured on {self._describe(len(kept))}.")
 
     def compare(
-        self, baselines: Mapping[str, Any], pairwise: Mapping[str, Any], scoring: Any,
-        quality: str, *, id: str = "held_out", most_rows: int | None = None, headline: bool = True,
-    ) -> None:  # fmt: skip
+        self,
+        baselines: Mapping[str, Any],
+        pairwise: Mapping[str, Any],
+        scoring: Any,
+        quality: str,
+        *,
+        id: str = "held_out",
+        most_rows: int | None = None,
+        headline: bool = True,
+    ) -> None:
         """Cross-validate named estimators, and say whether a pairwise one beats the first baseline.
 
         ``scoring`` is scikit-learn's, and ``quality`` is its name in a sentence. It is at most 1,
         or it is an error whose name starts with "neg". Past ``most_rows``, a subsample is used.
         """
         kept = folds.subsample(self._y, most_rows or len(self._y), self._stratified, self._seed)
-        X, y, found = self.dataset.X[kept], self._y[kept], {}
-        sign = -1 if str(scoring).startswith("neg_") else 1
+        X, y = self.dataset.X[kept], self._y[kept]
+        is_error = str(scoring).startswith("neg_")
         with warnings.catch_warnings(action="ignore"):  # A rare class may miss some folds.
             splits = folds.splits(y, self._stratified, self._seed)
         say(f"The table rests on {len(splits)} folds of {self._describe(len(kept))}.")
+        results = {}
         for name, model in {**baselines, **pairwise}.items():
             with _warnings_shown(name):
-                options = {"cv": splits, "scoring": scoring, "error_score": "raise"}
-                found[name] = sign * cross_val_score(folds.prepared(model), X, y, **options)
-        baseline, first = next(iter(baselines)), next(iter(pairwise))
-        limits = (0, np.inf) if sign < 0 else (-1, 1)
-        levels: Any = {k: tuple(np.clip(folds.interval(v), *limits)) for k, v in found.items()}
-        rivals = list(found)[1:]
-        gains = {k: folds.interval(found[k] - found[baseline], len(rivals)) for k in rivals}
-        columns = {f"Held-out {quality}": levels, f"Minus {baseline}": gains}
-        table(
-            {"Method": k} | {h: value_text(c[k][0], c[k][1:]) for h, c in columns.items() if k in c}
-            for k in found
-        )
-        better = [k for k in pairwise if min(sign * end for end in gains[k]) > 0]
-        worse = [k for k in pairwise if max(sign * end for end in gains[k]) < 0]
-        verdict = f"**Pairwise training {'wins' if better else 'does not win'} here.**"
-        for names, word in ((better, "better"), (worse, "worse")):
-            verdict += f" Clearly {word} than {baseline}: {'; '.join(names)}." if names else ""
-        if len(better + worse) < len(pairwise):
-            verdict += " Where an interval holds zero, these data cannot tell the two apart."
-        say(verdict)
-        for key, (value, low, high), about in (
-            (id, levels[first], first),
-            (f"{id}_difference", gains[first], f"{first}, minus {baseline}"),
-        ):
-            finding = record(key, f"Held-out {quality}", value, interval=(low, high), about=about)
-            show(finding, headline=headline)
+                found = cross_val_score(
+                    folds.prepared(model), X, y, cv=splits, scoring=scoring, error_score="raise"
+                )
+            results[name] = -found if is_error else found
+        Comparison(results, quality, is_error=is_error).show(list(pairwise), id, headline)
 
     def fit(self, model: Any) -> Any:
         """Fit one of our estimators to all rows, standardised, and return it.
@@ -143,18 +140,33 @@ class Study:
 
     def noise(self, loss: Loss, points: Mapping[str, ArrayLike]) -> None:
         """Measure the tail of the gradient noise on the population, at named points w."""
-        theory.noise(loss, self.population, points, self._seed)
+        show_noise(loss, self.population, points, self._seed)
 
     def generalisation(
-        self, problem: Problem, ns: list[int], steps: int, step_size: float, repetitions: int,
-        *, start: ArrayLike | None = None, expect: str | None = None,
-    ) -> None:  # fmt: skip
+        self,
+        problem: Problem,
+        ns: list[int],
+        steps: int,
+        step_size: float,
+        repetitions: int,
+        *,
+        start: ArrayLike | None = None,
+        expect: str | None = None,
+    ) -> None:
         """Measure SGD's stability and gap beside Theorem 4.2 (4.4 without L) and Corollary 4.3.
 
         The steps are ``step_size``/√t and, if β is known, the theorem's 1/(2βt). Curves against T
         use the middle one of ``ns``. ``expect`` is the outcome expected of those in scope.
         """
-        theory.generalisation(problem, ns, steps, step_size, repetitions, start, expect, self._seed)
+        experiment = Experiment(
+            problem=problem,
+            ns=sorted(set(ns)),
+            steps=steps,
+            repetitions=repetitions,
+            start=start,
+            seed=self._seed,
+        )
+        experiment.show(step_size, expect)
 
     def _describe(self, count: int) -> str:
         total = len(self._y)
@@ -172,7 +184,7 @@ class Study:
                 folds.prepared(fitted), self.dataset.X, self._y, cv=splits, method=method
             )
             columns = {"score": getattr(fitted, method)(self._x), "held_out_score": unseen}
-        folds.write_scores(file, self.dataset, columns)
+        write_scores(file, self.dataset, columns)
         say(f"The scores are in {text(file.name)}.")
 
 
