@@ -73,7 +73,7 @@ def objective(loss: Loss, samples: Array) -> tuple[Objective, float]:
     distinct = _merge_equal_rows(samples, atoms, counts)
     if distinct:
         return _counted(loss, atoms[:, :distinct].copy(), counts[:, :distinct].copy())
-    if loss._structure is None:
+    if loss._structure is None or loss._structure.phi:
         return _counted(loss, samples, np.ones((count, n)))
 
     def general(runs: Indices, w: Array) -> tuple[Array, Array]:

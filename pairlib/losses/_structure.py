@@ -1,19 +1,30 @@
-"""What the fast paths may assume of a built-in loss."""
+"""What the fast paths may assume of a loss.
 
+Pickled estimators name ScoreDifference and weight_count, so both must stay here, and a new field
+needs a default.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
+from pairlib._base.checks import Array
 from pairlib._loss import Loss
+
+# Maps a vector of margins u to the vectors φ(u) and φ'(u).
+Phi: TypeAlias = Callable[[Array], tuple[Array, Array]]
 
 
 @dataclass(frozen=True)
 class ScoreDifference:
     """The loss depends on a pair only through the labels and the difference of two scores."""
 
-    kind: str  # A surrogate of losses.ranking, or "entropy".
+    kind: str  # A surrogate of losses.ranking, "entropy", or "margin" for a reader's φ.
     alpha: float
     weight: float = 1.0
     hidden: int = 0
     bandwidth: float = 1.0
+    phi: Phi | None = None  # A reader's φ, without the weight or the penalty.
 
 
 def with_structure(loss: Loss, structure: ScoreDifference) -> Loss:
