@@ -119,15 +119,18 @@ except ValueError as refusal:
 # %%
 problem = pl.problems.discrete(loss, rows, name="your rows")
 schedule = pl.schedules.polynomial(step_size, decay=0.5)
-runs = [
-    pl.stability(problem, n, schedule, steps - 1, repetitions=repetitions, seed=seed) for n in ns
-]
-curve = pl.Curve.mean(
-    ns, [run.distance[:, 0] for run in runs], "sample size $n$", r"stability $\epsilon$"
-)
+
+
+def twins(n):
+    return pl.stability(problem, n, schedule, steps - 1, repetitions=repetitions, seed=seed)
+
+
+over_n = pl.Axis(n=ns).having(run=twins)
+by_n = over_n.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
+
 report.say(
-    f"At $n$ = {ns[-1]:,} a run travels {report.number(runs[-1].travelled.mean(), 2)}, and ends "
-    f"{report.number(curve.values[-1], 2)} from its twin on average."
+    f"At $n$ = {ns[-1]:,} a run travels {report.number(over_n['run'].travelled.mean(), 2)}, and ends "
+    f"{report.number(by_n.curve.values[-1], 2)} from its twin on average."
 )
 
 # %% [markdown]
@@ -147,18 +150,18 @@ mine = pl.Claim(
     status="undecided",
 )
 too_fast = pl.Claim("Too fast a rate", "stability $n^{-1.5}$", role="control")
-n, about = curve.x, "the Cauchy loss against $n$"
+n, about = over_n.x, "the Cauchy loss"
 
-yours = pl.judge("stability", mine, curve, pl.Bound.order(n**-power), slope=-power, about=about)
-control = pl.judge("too_fast", too_fast, curve, pl.Bound.order(n**-1.5), slope=-1.5, about=about)
+yours = by_n.judge("stability", mine, pl.Bound.order(n**-power), slope=-power, about=about)
+control = by_n.judge("too_fast", too_fast, pl.Bound.order(n**-1.5), slope=-1.5, about=about)
 
-report.plot(
+report.check(
     yours,
     control,
+    expect=["tight", "violated"] if default else None,
+    headline=True,
     caption="The same measurement twice. A claim fails when the curve climbs away from its shape.",
 )
-report.show(yours, expect="tight" if default else None, headline=True)
-report.show(control, expect="violated" if default else None)
 
 # %% [markdown]
 # ## A run that never moves

@@ -34,19 +34,9 @@ from sklearn.datasets import load_breast_cancer
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), ns=(10, 5000), condition=(1, 1000))
-ns = np.array(ns)
-
-theorem = pl.Claim(
-    "Theorem 3",
-    r"$\lVert\nabla F\rVert \le 2\lVert\nabla F_S\rVert + \sqrt{V_*/n}$",
-    assumes="sub-exponential, Bernstein, PL",
-    status="needs an extra hypothesis",
-)
-linear = pl.Claim("A full gradient at linear cost", "$n$ pair gradients", role="control")
-GROUP = 20
 
 # %% [markdown]
 # ## Six methods
@@ -89,6 +79,7 @@ def advance(gradient, params, samples, pairs, steps, w, velocity, keep, anchor, 
                 here[k] = there[k] = 0.0
 
 
+# %%
 def momentum(problem, samples, gamma, role):
     n, done = samples.shape[1], 0
     w, velocity, zero = np.zeros((3, len(samples), problem.dim))
@@ -110,7 +101,7 @@ def svrg(problem, samples, gamma, role):
         yield epoch * (n * (n - 1) // 2 + 2 * len(steps)), w
 
 
-# %% tags=["hide-input"]
+# %%
 @cache
 def compiled(problem):
     return pointer(problem.loss.gradient), problem.loss.params
@@ -135,6 +126,7 @@ def falling(problem, gamma):
     return lambda t: 1 / (h.sum() / gamma + h[0] * t / 1.5)
 
 
+# %%
 def library_sgd(problem, samples, schedule, role):
     """Yield ever longer runs. They share their pairs, so each repeats the last and goes on."""
     for doublings in (7, 10, 13):
@@ -154,6 +146,7 @@ def averaged_sgd(problem, samples, gamma, role):
         yield from ((t, 2 * w - means[t / 2]) for t, w in means.items() if t / 2 in means)
 
 
+# %%
 def gd(problem, samples, gamma, role):
     n, risk = samples.shape[1], pl.EmpiricalRisk(problem.loss, samples)
     w = np.zeros((len(samples), problem.dim))
@@ -162,6 +155,7 @@ def gd(problem, samples, gamma, role):
         yield step * n * (n - 1) // 2, w
 
 
+# %%
 def lbfgs(problem, samples):
     """Return the cost and the best point after each evaluation. The last point is the ERM."""
     paths, n = [], samples.shape[1]
@@ -183,6 +177,7 @@ def lbfgs(problem, samples):
     ]
 
 
+# %%
 METHODS = {
     "SGD": (sgd, (0.1, 0.4)),
     "averaged SGD": (averaged_sgd, (0.1, 0.4)),
@@ -199,18 +194,22 @@ METHODS = {
 # on the non-convex warped mean, taking for each sample the worst of the first 18 checkpoints of
 # all six methods.
 
-# %%
-warped = pl.problems.warped_mean(3, centre=1.0)
-samples = warped.sample(ns[0], max(repetitions, 200), seed)
-paths = [method(warped, samples, gammas[1], seed) for method, gammas in METHODS.values()]
-paths.append(lbfgs(warped, samples))
-w = np.stack([w.copy() for path in paths for _, w in islice(path, 18)], axis=1)
-slopes = warped.gradient(w), pl.EmpiricalRisk(warped.loss, samples).gradient(w)
-true, seen = np.linalg.norm(slopes, axis=-1)
 
-curve = pl.Curve.quantile(ns[:1], [(true - 2 * seen).max(axis=1)], 1 - delta, "sample size $n$")
-bound = learning_rates.theorem_3(warped.constants, n=ns[0], delta=delta)
-covered = pl.judge("theorem_3", theorem, curve, bound, about="along the paths of six optimisers")
+# %%
+def worst_gap(problem, n):
+    samples = problem.sample(n, max(repetitions, 200), seed)
+    paths = [method(problem, samples, gammas[1], seed) for method, gammas in METHODS.values()]
+    paths.append(lbfgs(problem, samples))
+    w = np.stack([w.copy() for path in paths for _, w in islice(path, 18)], axis=1)
+    slopes = problem.gradient(w), pl.EmpiricalRisk(problem.loss, samples).gradient(w)
+    true, seen = np.linalg.norm(slopes, axis=-1)
+    return (true - 2 * seen).max(axis=1)
+
+
+at_n = pl.Axis(n=ns[:1], problem=pl.problems.warped_mean(3, centre=1.0), delta=delta)
+covered = at_n.quantile(worst_gap, 1 - delta, "gradient gap").judge(
+    "theorem_3", claims.theorem_3, learning_rates.theorem_3, about="the paths of six optimisers"
+)
 report.show(covered, expect="consistent", headline=True)
 
 # %% [markdown]
@@ -223,7 +222,7 @@ report.show(covered, expect="consistent", headline=True)
 # For each group of 20 samples we note the cost at which a method's mean excess risk first falls to twice
 # that of ERM on the same samples. Each method gets the better of its two values of $\gamma$.
 
-# %% tags=["hide-input"]
+# %%
 features, benign = load_breast_cancer(return_X_y=True)
 features = features[:, [0, 1, 4]]
 rows = np.column_stack([(features - features.mean(axis=0)) / features.std(axis=0), benign])
@@ -242,6 +241,7 @@ problems = {
 }
 
 
+# %%
 def cost(problem, path, target):
     """Return the cost at which a path first meets the target, or infinity if it never does."""
     try:
@@ -255,11 +255,12 @@ def cost(problem, path, target):
     return np.inf
 
 
+# %%
 def costs(problem, n):
     """Return each method's cost in every group, at its better γ."""
     groups = []
-    for group in range(max(repetitions // GROUP, 2)):
-        samples = problem.sample(n, GROUP, (seed, group))
+    for group in range(max(repetitions // 20, 2)):
+        samples = problem.sample(n, 20, (seed, group))
         path = lbfgs(problem, samples)
         target = 2 * problem.excess(path[-1][1]).mean()
         groups.append((samples, target, (seed, group), cost(problem, path, target)))
@@ -276,13 +277,14 @@ def costs(problem, n):
     return found | {"L-BFGS": [group[-1] for group in groups]}
 
 
+# %%
 curves = {}
 for key, problem in problems.items():
-    found = [costs(problem, n) for n in ns]
+    over_n = pl.Axis(n=ns, problem=problem).having(costs=costs)
     curves[key] = {
-        name: pl.Curve.mean(ns, [row[name] for row in found], "sample size $n$", "pair gradients")
-        for name in found[0]
-        if np.isfinite([row[name] for row in found]).all()
+        name: over_n.mean(lambda costs, name=name: costs[name], "pair gradients").curve
+        for name in over_n["costs"]
+        if np.isfinite(over_n.each(lambda costs, name=name: costs[name])).all()
     }
 
 caption = "Pair gradients needed to come within twice the ERM's excess risk. The sampling methods lie lowest."
@@ -294,6 +296,7 @@ with report.figure(caption, 3) as axes:
             f"{problem.name}, condition number {curvatures(problem)[-1] / curvatures(problem)[0]:.2g}"
         )
 
+# %% tags=["hide-input"]
 report.say(f"At $n$ = {ns[-1]}, in multiples of $n$, with the margin of each curve's 99% band:")
 names = [*METHODS, "L-BFGS"]
 
@@ -313,7 +316,7 @@ report.table(
 for key, problem in problems.items():
     for id, name in [("averaged", "averaged SGD"), ("lbfgs", "L-BFGS")]:
         if curve := curves[key].get(name):
-            about = f"pair gradients against $n$, on {problem.name}"
+            about = problem.name
             finding = pl.record(f"{id}_{key}", f"The cost of {name}", curve, fit=1, about=about)
             report.show(finding, headline=key == "real" and id == "averaged")
 
@@ -332,6 +335,7 @@ for key, problem in problems.items():
 # L-BFGS needs few passes, and their number hardly grows. But each one touches every pair.
 
 # %%
+linear = pl.Claim("A full gradient at linear cost", "$n$ pair gradients", role="control")
 curve, about = curves["round"]["L-BFGS"], "L-BFGS on error-entropy regression"
 quadratic = pl.judge(
     "full_gradient", linear, curve, pl.Bound.order(ns), slope=1, fit=1, about=about
