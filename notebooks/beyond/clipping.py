@@ -34,7 +34,7 @@ from scipy.stats import levy_stable, norm
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(
     globals(),
@@ -45,17 +45,6 @@ pl.check_parameters(
     clip=(0.001, None),
     tails=(0.5, 4),
 )
-
-ours = dict(algorithm="SGD", status="holds", role="repair")
-survives = pl.Claim(
-    "Stability without a variance", "stability $T^c/n$", assumes="smooth, envelope", **ours
-)
-clipped_stability = pl.Claim("Clipped SGD", r"stability $\tau T^c/n$", assumes="smooth", **ours)
-clipped_gap = pl.Claim("Clipped SGD", r"gap $\tau T^c/n$", assumes="smooth, envelope", **ours)
-finite_gap = pl.Claim("No variance, no clipping", "a finite mean gap", role="control")
-stable_error = pl.Claim("The error of plain SGD", r"$\delta^{-1/\alpha}$", algorithm="SGD")
-bias_law = pl.Claim("The bias of clipping", r"$(2\tau)^{1-\alpha}/(\alpha-1)$", algorithm="SGD")
-one_jump = pl.Claim("Gaussian, or one big jump", r"$\log^\theta(n/\delta)$", algorithm="ERM")
 schedule, runs = pl.schedules.polynomial(step_size), repetitions // 10
 
 # %% [markdown]
@@ -84,11 +73,8 @@ def draw_pareto(rng, shape):
 stable = pl.problems.location(pl.noise.Noise(draw_stable, variance=np.inf))
 pareto = pl.problems.location(pl.noise.Noise(draw_pareto, variance=np.inf))
 
-# %% tags=["hide-input"]
-mean_size = 2 / np.pi * gamma(1 - 1 / index)
-known = replace(stable.constants, envelope_mean=2 ** (1 / index - 1) * mean_size)
 
-
+# %%
 def train(problem, count, limits, schedule=schedule):
     """Return the sample means, then w_T under each clipping limit, a block of runs at a time."""
     found, block = [], max(1, 500_000 // n)
@@ -100,14 +86,6 @@ def train(problem, count, limits, schedule=schedule):
         ]
         found.append([samples.mean(axis=(1, 2)), *ends])
     return np.hstack(found)
-
-
-def weights(size):
-    """Return the weight a_i of each point in w_T, for many sequences of pairs."""
-    eta, count = step_size / np.arange(1, steps), max(runs // 50, 10)
-    kept = eta * np.append(np.cumprod(1 - eta[:0:-1])[::-1], 1)
-    drawn = pl.drawn_pairs(size, steps - 1, repetitions=count, seed=seed)
-    return np.array([np.bincount(pairs.ravel(), kept.repeat(2) / 2, size) for pairs in drawn])
 
 
 # %% [markdown]
@@ -130,17 +108,33 @@ def weights(size):
 # $c = \beta\eta_1$, is how far the later steps can magnify a difference.
 
 # %%
-ns = n * 2 ** np.arange(6)
-distances = []
-for size in ns:
-    power = weights(size) ** index
-    moved = (2 * power + 2 * np.roll(power, 1, axis=1)) ** (1 / index)
-    distances.append(mean_size * moved.mean(axis=1))
+mean_size = 2 / np.pi * gamma(1 - 1 / index)
+known = replace(stable.constants, envelope_mean=2 ** (1 / index - 1) * mean_size)
 
-labels = ("sample size $n$", r"stability $\epsilon$")
-bound = repairs.envelope_stability(known, n=ns, steps=steps, step_size=step_size)
-curve, about = pl.Curve.mean(ns, distances, *labels), rf"stable noise, $\alpha$ = {index:g}"
-plain = pl.judge("stability", survives, curve, bound, slope=-1, about=about)
+
+def weights(n):
+    """Return the weight a_i of each point in w_T, for many sequences of pairs."""
+    eta, count = step_size / np.arange(1, steps), max(runs // 50, 10)
+    kept = eta * np.append(np.cumprod(1 - eta[:0:-1])[::-1], 1)
+    drawn = pl.drawn_pairs(n, steps - 1, repetitions=count, seed=seed)
+    return np.array([np.bincount(pairs.ravel(), kept.repeat(2) / 2, n) for pairs in drawn])
+
+
+def distance(n):
+    power = weights(n) ** index
+    return mean_size * ((2 * power + 2 * np.roll(power, 1, axis=1)) ** (1 / index)).mean(axis=1)
+
+
+# %%
+over_n = pl.Axis(n=n * 2 ** np.arange(6), constants=known, steps=steps, step_size=step_size)
+about = rf"stable noise, $\alpha$ = {index:g}"
+plain = over_n.mean(distance, r"stability $\epsilon$", frozen=0).judge(
+    "stability",
+    claims.stability_without_variance,
+    repairs.envelope_stability,
+    slope=-1,
+    about=about,
+)
 report.show(plain, expect="tight")
 
 # %% [markdown]
@@ -154,16 +148,18 @@ report.show(plain, expect="tight")
 
 # %%
 centre, free, held = train(stable, repetitions, [None, clip])
-caps = np.geomspace(0.1, 100, 7)
+over_cap = pl.Axis("cap on each run's gap", cap=np.geomspace(0.1, 100, 7))
 
 
 def capped_gap(w):
-    gaps = [np.clip(w * centre, -cap, cap) for cap in caps]
-    return pl.Curve.mean(caps, gaps, "cap on each run's gap", "mean of the capped gap")
+    return over_cap.mean(lambda cap: np.clip(w * centre, -cap, cap), "mean capped gap", frozen=0)
 
 
-level = pl.Bound.order(np.ones(len(caps)))
-infinite = pl.judge("infinite_gap", finite_gap, capped_gap(free), level, fit=1, about=about)
+finite_mean = pl.Claim("No variance, no clipping", "a finite mean gap", role="control")
+infinite = capped_gap(free).judge(
+    "infinite_gap", finite_mean, pl.Bound.order(1), fit=1, about=about
+)
+
 report.plot(
     plain, infinite, caption="Stability still falls like $1/n$. The mean gap never settles."
 )
@@ -212,41 +208,44 @@ report.show(infinite, expect="violated", headline=True)
 
 
 # %%
-def clipped_bound(size):
+def clipped_bound(n):
     growth = repairs.amplification(known, steps=steps, step_size=step_size)
-    return pl.Bound.explicit(2 * heavy_tails.hit_chance(size) * clip * growth)
+    return pl.Bound.explicit(2 * heavy_tails.hit_chance(n) * clip * growth)
 
 
-options = dict(repetitions=max(runs // 5, 10), clip=clip, seed=seed)
-distances = [pl.stability(stable, m, schedule, steps - 1, **options).distance[:, 0] for m in ns]
-curve = pl.Curve.mean(ns, distances, *labels)
-steady = pl.judge("clipped_stability", clipped_stability, curve, clipped_bound(ns), about=about)
+def clipped_distance(n):
+    options = dict(repetitions=max(runs // 5, 10), clip=clip, seed=seed)
+    return pl.stability(stable, n, schedule, steps - 1, **options).distance
 
+
+steady = over_n.mean(clipped_distance, r"stability $\epsilon$", frozen=0).judge(
+    "clipped_stability", claims.clipped_stability, clipped_bound, about=about
+)
 bound = clipped_bound(n) * known.envelope_mean
-finite = pl.judge("clipped_gap", clipped_gap, capped_gap(held), bound, about=about + ", capped")
+finite = capped_gap(held).judge("clipped_gap", claims.clipped_gap, bound, about=about)
 
+# %%
 deltas = np.geomspace(0.5, min(400 / repetitions, 0.25), 6)
 
 
 def quantiles(w):
-    errors = [abs(w)] * len(deltas)
-    return pl.Curve.quantile(1 / deltas, errors, 1 - deltas, r"$1/\delta$", "quantile of the error")
+    return pl.Axis(delta=deltas).quantile(
+        lambda: abs(w), 1 - deltas, "quantile of the error", frozen=0
+    )
 
 
 scale = np.linalg.norm(weights(n), index, axis=1).mean()
 predicted = scale * levy_stable.ppf(1 - deltas / 2, index, 0)
-far = pl.predict(
-    "quantiles", stable_error, quantiles(free), predicted, band=(0.8, 1.25), about=about
-)
+stable_error = pl.Claim("The error of plain SGD", r"$\delta^{-1/\alpha}$", algorithm="SGD")
+far = quantiles(free).predict("quantiles", stable_error, predicted, band=(0.8, 1.25), about=about)
 
-caption = (
-    r"With clipping the mean gap levels off, and so does the $1-\delta$ quantile of the error."
-)
-with report.figure(caption, 2) as (left, right):
-    report.draw(left, infinite.curve, "plain")
-    report.draw(left, replace(finite, fit_range=None), "clipped")
-    report.draw(right, replace(far, fit_range=None), "plain")
-    report.draw(right, quantiles(held), "clipped")
+with report.figure(
+    r"With clipping the mean gap levels off, and so does the $1-\delta$ quantile of the error.", 2
+) as (first, second):
+    report.draw(first, infinite.curve, "plain")
+    report.draw(first, replace(finite, fit_range=None), "clipped")
+    report.draw(second, replace(far, fit_range=None), "plain")
+    report.draw(second, quantiles(held), "clipped")
 report.show(steady, expect="consistent", headline=True)
 report.show(finite, expect="consistent")
 report.show(far, expect="consistent")
@@ -266,17 +265,25 @@ report.show(far, expect="consistent")
 # %%
 limits = 4.0 * 2 ** np.arange(5)
 _, free, *ends = train(pareto, 2 * runs, [None, *limits], pl.schedules.polynomial(1))
-curve = pl.Curve.mean(limits, [-w for w in ends], r"limit $\tau$", "bias")
-predicted = (2 * limits) ** (1 - index) / (index - 1)
-bias = pl.predict("bias", bias_law, curve, predicted, band=(2 / 3, 1.5), about="Pareto noise")
+over_limit = pl.Axis(r"limit $\tau$", limit=limits, w=ends)
+bias = over_limit.mean(lambda w: -w, "bias", frozen=0).predict(
+    "bias",
+    pl.Claim("The bias of clipping", r"$(2\tau)^{1-\alpha}/(\alpha-1)$", algorithm="SGD"),
+    lambda limit: (2 * limit) ** (1 - index) / (index - 1),
+    band=(2 / 3, 1.5),
+    about="Pareto noise",
+)
+errors = {q: over_limit.quantile(lambda w: abs(w), q, "error") for q in (0.5, 0.99)}
 
-caption = "A higher limit lowers the bias and lets the disasters back in. Dots mark no clipping."
-with report.figure(caption, 2) as (left, right):
-    report.draw(left, replace(bias, fit_range=None))
-    for share in (0.5, 0.99):
-        curve = pl.Curve.quantile(limits, list(map(abs, ends)), share, r"limit $\tau$", "error")
-        report.draw(right, curve, f"{share:.0%} quantile")
-        right.axhline(np.quantile(abs(free), share), ls=":", color=right.lines[-1].get_color())
+with report.figure(
+    "A higher limit lowers the bias and lets the disasters back in. In the second panel, the "
+    "dotted lines are the same quantiles without clipping.",
+    2,
+) as (first, second):
+    report.draw(first, replace(bias, fit_range=None))
+    for q, error in errors.items():
+        report.draw(second, error, f"{q:.0%} quantile")
+        second.axhline(np.quantile(abs(free), q), ls=":", color=second.lines[-1].get_color())
 report.show(bias, expect="consistent")
 
 # %% [markdown]
@@ -296,33 +303,40 @@ report.show(bias, expect="consistent")
 #
 # No simulation reaches $\delta = 10^{-9}$, so we convolve the law numerically.
 
-# %% tags=["hide-input"]
-rare, cells = np.geomspace(0.05, 1e-9, 9), 2**19
-gaussian, jumps = norm.isf(rare / 2), {}
-for tail in tails:
+
+# %%
+def convolved(delta, tail, cells=2**19):
     unit = np.sqrt(gamma(2 * tail + 1))
     reach = 12 * np.sqrt(n) + (np.log(n) + 32) ** tail / unit
     edges = (np.arange(cells) + 0.5) * reach / cells
     mass = -np.diff(np.exp(-((edges * unit) ** (1 / tail))), prepend=1)  # Of |z|, in each cell.
     total = np.fft.irfft(np.fft.rfft(mass, 2 * cells).real ** n)
     beyond = 2 * np.cumsum(total[cells:0:-1])  # The chance past each edge, from the last inwards.
-    values = np.interp(rare, beyond, edges[::-1]) / np.sqrt(n)
-    curve = pl.Curve.exact(1 / rare, values, r"$1/\delta$", r"quantile of $\sqrt{n}\,|\bar z|$")
-    predicted = np.maximum(gaussian, np.log(n / rare) ** tail / unit / np.sqrt(n))
-    jumps[tail] = pl.predict(
-        f"jump_{len(jumps) + 1}",
-        one_jump,
-        curve,
-        predicted,
-        band=(2 / 3, 1.5),
-        about=rf"$\theta$ = {tail:g}",
-    )
+    return np.interp(delta, beyond, edges[::-1]) / np.sqrt(n)
 
-caption = "At everyday confidence the tails agree. Far out, one big jump takes over."
-with report.figure(caption) as (ax,):
-    for tail, finding in jumps.items():
+
+def gaussian_or_jump(delta, tail):
+    jump = np.log(n / delta) ** tail / np.sqrt(n * gamma(2 * tail + 1))
+    return np.maximum(norm.isf(delta / 2), jump)
+
+
+# %%
+one_jump, jumps = (
+    pl.Claim("Gaussian, or one big jump", r"$\log^\theta(n/\delta)$", algorithm="ERM"),
+    [],
+)
+for number, tail in enumerate(tails, 1):
+    rare = pl.Axis.at_once(delta=np.geomspace(0.05, 1e-9, 9), tail=tail)
+    exact = rare.exact(convolved, r"quantile of $\sqrt{n}\,|\bar z|$")
+    options = dict(band=(2 / 3, 1.5), about=rf"$\theta$ = {tail:g}")
+    jumps.append(exact.predict(f"jump_{number}", one_jump, gaussian_or_jump, **options))
+
+with report.figure("At everyday confidence the tails agree. Far out, one big jump takes over.") as (
+    ax,
+):
+    for finding, tail in zip(jumps, tails, strict=True):
         report.draw(ax, replace(finding, fit_range=None), rf"$\theta$ = {tail:g}")
-for finding in jumps.values():
+for finding in jumps:
     report.show(finding, expect="consistent")
 
 # %% [markdown]

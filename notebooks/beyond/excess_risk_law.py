@@ -34,13 +34,7 @@ from pairlib import report
 from pairlib.bounds import heavy_tails, learning_rates
 
 pl.check_parameters(globals(), ns=(4, 4000), budget=(0.01, 100), burn_in=(0, 100_000))
-
-erm_law = pl.Claim("The law for ERM", "excess risk $v/2$", algorithm="ERM")
-sgd_law = pl.Claim("The law for averaged SGD", "excess risk $(1 + B^*/B)v/2$", algorithm="SGD")
-plug_in = pl.Claim("The pair budget from one sample", "$B^* = s/v$")
-linear_law = pl.Claim("The linearised excess risk", "mean $v/2$, or $(1 + B^*/B)v/2$")
 ERM_BAND, SGD_BAND = (0.85, 1.15), (0.8, 1.3)
-labels = ("sample size $n$", "mean excess risk")
 
 # %% [markdown]
 # ## The law
@@ -105,31 +99,29 @@ labels = ("sample size $n$", "mean excess risk")
 # radius, texture and smoothness of the 569 tumours in scikit-learn's breast cancer data. Its rows
 # are the population, so the risk is an exact sum. Nothing in the predictions is fitted to a run.
 
-# %% tags=["hide-input"]
-features, benign = load_breast_cancer(return_X_y=True)
-features = features[:, [0, 1, 4]]
-rows = np.column_stack([(features - features.mean(axis=0)) / features.std(axis=0), benign])
-auc = pl.problems.discrete(pl.losses.ranking(alpha=0.01), rows, name="the breast cancer data")
-distinct = pl.EmpiricalRisk(auc.loss, rows)
-# A row paired with itself costs only the penalty, which gives F from the fast sum behind F_S.
-auc = replace(auc, risk=lambda w: distinct(w) + (0.005 * (w * w).sum(-1) - distinct(w)) / len(rows))
-warped, entropy = pl.problems.warped_mean(product=1), pl.problems.contaminated_regression()
 
-
+# %%
 def newton(risk, w):
     """Take six Newton steps from each row of w, and say which rows have converged."""
     offsets = 1e-6 * np.eye(w.shape[1] + 1, w.shape[1], -1)
     for _ in range(6):
         slopes = risk.gradient(w[:, None] + offsets)
-        w = (
-            w
-            - np.linalg.solve((slopes[:, 1:] - slopes[:, :1]) / 1e-6, slopes[:, 0, :, None])[..., 0]
-        )
+        hessians = (slopes[:, 1:] - slopes[:, :1]) / 1e-6
+        w = w - np.linalg.solve(hessians, slopes[:, 0, :, None])[..., 0]
     return w, np.linalg.norm(risk.gradient(w), axis=1) < 1e-6
 
 
-best = newton(auc, pl.erm(auc.loss, rows).w[None])[0][0]
-auc = replace(auc, minimiser=best)
+features, benign = load_breast_cancer(return_X_y=True)
+features = features[:, [0, 1, 4]]
+rows = np.column_stack([(features - features.mean(axis=0)) / features.std(axis=0), benign])
+auc = pl.problems.discrete(pl.losses.ranking(alpha=0.01), rows, name="three columns of real data")
+distinct = pl.EmpiricalRisk(auc.loss, rows)
+# A row paired with itself costs only the penalty, which gives F from the fast sum behind F_S.
+auc = replace(auc, risk=lambda w: distinct(w) + (0.005 * (w * w).sum(-1) - distinct(w)) / len(rows))
+auc = replace(auc, minimiser=newton(auc, pl.erm(auc.loss, rows).w[None])[0][0])
+warped, entropy = pl.problems.warped_mean(product=1), pl.problems.contaminated_regression()
+
+# %%
 inverse = {p: np.linalg.inv(p.hessian(p.minimiser)) for p in (warped, entropy, auc)}
 
 
@@ -142,14 +134,12 @@ def squared(problem, gradients):
 chance, (a, b, c) = np.array([0.9, 0.1]), np.ix_(*[np.array([0.25, 25])] * 3)
 alone = a / ((1 + b) * (1 + c) + a * (2 + b + c)) ** 1.5 @ chance @ chance @ chance
 paired = 2 * (b + c)[0] / (1 + 2 * (b + c)[0]) ** 1.5 @ chance @ chance
-g = auc.loss.gradients(best, rows[:, None], rows)
+g = auc.loss.gradients(auc.minimiser, rows[:, None], rows)
 traces = {  # s₁ and s
     warped: (0.25, 1.5),
     entropy: np.trace(inverse[entropy]) * np.array([alone, paired]),
     auc: (squared(auc, g.mean(axis=1)).mean(), squared(auc, g).mean()),
 }
-first_step = {warped: 0.05, entropy: 0.3, auc: 2.0}
-short = {warped: "warped", entropy: "entropy", auc: "real"}
 
 
 # %%
@@ -157,6 +147,14 @@ def law(s1, s, n, pairs=np.inf):
     """Return the predicted excess risk after so many pairs, and B*."""
     v = 4 * s1 / n + 2 * (s - 2 * s1) / (n * (n - 1))
     return v / 2 + (s - v) / (2 * pairs), s / v
+
+
+def predicted(problem, n, pairs=np.inf):
+    return law(*traces[problem], n, pairs)[0]
+
+
+def pairs_for(problem, n, multiple=budget):
+    return int(np.ceil(multiple * law(*traces[problem], n)[1]))
 
 
 report.table(
@@ -176,16 +174,17 @@ report.table(
 # that exact mean, so the formula gets a check of its own below. ERM on the warped mean needs no
 # simulation, since we can sum over the number of plus signs; there the law is exact at every $n$.
 
-# %% tags=["hide-input"]
+# %%
 linear_ratios = []
 
 
 def controlled(problem, n, fit, effort, pairs=np.inf):
     """Return excess risks less their control variate. `fit` gives w and its mean gradient at w*."""
     runs, found = max(int(effort * repetitions * min(100 / n, 1) ** 1.5), 8), []
-    exact = law(*traces[problem], n, pairs)[0]
+    exact = predicted(problem, n, pairs)
+    stream = "the breast cancer data" if problem is auc else problem.name
     for done in range(0, runs, 100):
-        role = (seed, problem.name, pairs, done)
+        role = (seed, stream, pairs, done)
         w, gradient = fit(problem.sample(n, min(100, runs - done), role), role)
         linear = squared(problem, gradient) / 2
         linear_ratios.extend(linear / exact)
@@ -193,7 +192,8 @@ def controlled(problem, n, fit, effort, pairs=np.inf):
     return found
 
 
-def erm_risks(problem, n, effort):
+# %%
+def erm_risks(problem, n, effort=1):
     def fit(samples, role):
         risk = pl.EmpiricalRisk(problem.loss, samples)
         w, done = np.zeros((len(samples), problem.dim)), np.zeros(len(samples), bool)
@@ -206,9 +206,17 @@ def erm_risks(problem, n, effort):
     return controlled(problem, n, fit, effort)
 
 
+def over_signs(problem, n):
+    """Return the exact mean excess risk of ERM on a warped mean in one dimension."""
+    plus = np.arange(n + 1)
+    samples = np.where(np.arange(n) < plus[:, None], 1.0, -1.0)[..., None]
+    return binom.pmf(plus, n, 0.5) @ problem.excess(problem.empirical_minimiser(samples))
+
+
+# %%
 def sgd_risks(problem, n, pairs, skipped=burn_in, effort=1.8):
     def schedule(t):
-        return first_step[problem] * (1 + t / 20) ** -0.6
+        return {warped: 0.05, entropy: 0.3, auc: 2.0}[problem] * (1 + t / 20) ** -0.6
 
     def fit(samples, role):
         run = pl.sgd(problem.loss, samples, schedule, skipped + pairs, burn_in=skipped, seed=role)
@@ -219,65 +227,51 @@ def sgd_risks(problem, n, pairs, skipped=burn_in, effort=1.8):
     return controlled(problem, n, fit, effort, pairs)
 
 
-def over_signs(problem, sizes):
-    """Return the exact mean excess risk of ERM on a warped mean in one dimension."""
-    means = []
-    for n in sizes:
-        plus = np.arange(n + 1)
-        samples = np.where(np.arange(n) < plus[:, None], 1.0, -1.0)[..., None]
-        means.append(binom.pmf(plus, n, 0.5) @ problem.excess(problem.empirical_minimiser(samples)))
-    return pl.Curve.exact(sizes, means, *labels)
+# %%
+erm_law = pl.Claim("The law for ERM", "excess risk $v/2$", algorithm="ERM")
+sgd_law = pl.Claim("The law for averaged SGD", "excess risk $(1 + B^*/B)v/2$", algorithm="SGD")
 
 
-def pairs_for(problem, n, multiple):
-    return np.ceil(multiple * law(*traces[problem], n)[1]).astype(int)
-
-
-def ratio(finding):
-    return finding.curve.scaled(1 / finding.bound.values, "measured / predicted")
+def compare(id, axis, risks, about, law_value=predicted):
+    """Set the mean of the risks beside the law: that for SGD if they come from SGD."""
+    problem, measure = axis["problem"], axis.exact if risks is over_signs else axis.mean
+    claim, band = (sgd_law, SGD_BAND) if risks is sgd_risks else (erm_law, ERM_BAND)
+    measured = measure(risks, "mean excess risk", frozen=problem.excess(np.zeros(problem.dim)))
+    return measured.predict(id, claim, law_value, band=band, about=about)
 
 
 def draw_ratios(ax, findings, band, title):
     ax.axhspan(*band, color="0.5", alpha=0.12, linewidth=0)
     for label, finding in findings.items():
-        report.draw(ax, ratio(finding), label)
+        report.draw(
+            ax, finding.curve.scaled(1 / finding.bound.values, "measured / predicted"), label
+        )
     ax.set_title(title)
 
 
 # %%
-sizes, by_erm, by_sgd = np.array(ns), {}, {}
-for problem, known in traces.items():
-    name, about = short[problem], problem.name
-    if problem is warped:
-        curve = over_signs(warped, ns)
-    else:
-        effort = 7 if problem is auc else 1  # Its runs vary most.
-        curve = pl.Curve.mean(ns, [erm_risks(problem, n, effort) for n in ns], *labels)
-    predicted = law(*known, sizes)[0]
-    by_erm[about] = pl.predict(
-        f"law_erm_{name}", erm_law, curve, predicted, band=ERM_BAND, about=about
-    )
+by_erm, by_sgd = {}, {}
+for name, problem in {"warped": warped, "entropy": entropy, "real": auc}.items():
+    over_n, about = pl.Axis(n=ns, problem=problem), problem.name
+    risks = over_signs if problem is warped else erm_risks
+    effort = 7 if problem is auc else 1  # Its runs vary most.
+    by_erm[about] = compare(f"law_erm_{name}", over_n.having(effort=effort), risks, about)
+    by_sgd[about] = compare(f"law_sgd_{name}", over_n.having(pairs=pairs_for), sgd_risks, about)
 
-    pairs = pairs_for(problem, sizes, budget)
-    risks = [sgd_risks(problem, n, count) for n, count in zip(ns, pairs, strict=True)]
-    curve, predicted = pl.Curve.mean(ns, risks, *labels), law(*known, sizes, pairs)[0]
-    by_sgd[about] = pl.predict(
-        f"law_sgd_{name}", sgd_law, curve, predicted, band=SGD_BAND, about=about
-    )
+linearised = pl.predict(
+    "control_variate",
+    pl.Claim("The linearised excess risk", "mean $v/2$, or $(1 + B^*/B)v/2$"),
+    pl.Curve.mean([1], [linear_ratios]),
+    1,
+    band=(0.95, 1.05),
+    about="the control variate over its formula, in all the runs above",
+)
 
 with report.figure("Measured over predicted. The grey band is what we allow.", 2) as axes:
     draw_ratios(axes[0], by_erm, ERM_BAND, "ERM")
     draw_ratios(axes[1], by_sgd, SGD_BAND, f"Averaged SGD, $B = {budget:g}B^*$")
-for findings in (by_erm, by_sgd):
-    for about, finding in findings.items():
-        report.show(finding, expect="consistent", headline=about == auc.name)
-
-curve = pl.Curve.mean([1], [linear_ratios])
-about = "the control variate over its formula, in all the runs above"
-report.show(
-    pl.predict("control_variate", linear_law, curve, 1, band=(0.95, 1.05), about=about),
-    expect="consistent",
-)
+for finding in [*by_erm.values(), *by_sgd.values(), linearised]:
+    report.show(finding, expect="consistent", headline=finding.id.endswith("real"))
 
 # %% [markdown]
 # ## Beside the papers' bounds
@@ -290,8 +284,8 @@ report.show(
 #
 # The second panel turns $\lambda$ down. One formula follows the risk from $1/n$ to $1/n^2$.
 
-# %% tags=["hide-input"]
-known, measured = warped.constants, by_erm[warped.name]
+# %%
+known, measured, sizes = warped.constants, by_erm[warped.name], np.array(ns)
 start = float(warped.excess(np.zeros(1)))
 least = warped.risk(warped.minimiser) - measured.bound.values
 paper = dict(steps=sizes, step_size=0.25 / known.smoothness)
@@ -300,36 +294,39 @@ stability_bound = heavy_tails.corollary_4_7(
 ) + heavy_tails.theorem_4_8(known, initial_gap=start + measured.bound.values[0], **paper)
 uniform_bound = learning_rates.theorem_5(known, n=sizes, delta=0.5)
 
-grid, regimes = pl.log_grid(4, 1024), {}
-for weight in (1, 0.2, 0):
-    curve = over_signs(pl.problems.warped_mean(linear=weight, product=1), grid)
-    predicted = law(weight**2 / 4, weight**2 / 2 + 1, grid)[0]
-    about = rf"the warped mean with $\lambda = {weight}$"
-    regimes[weight] = pl.predict(
-        f"law_regime_{weight:g}".replace(".", "_"),
-        erm_law,
-        curve,
-        predicted,
-        band=ERM_BAND,
-        about=about,
-    )
 
-caption = "The dashed predictions pass through the measurements. The bounds lie far above them."
-with report.figure(caption, 2) as (left, right):
-    report.draw(left, replace(measured, fit_range=None), "ERM")
-    report.draw(left, replace(by_sgd[warped.name], fit_range=None), "averaged SGD")
-    left.plot(ns, uniform_bound.values, "-.", label="Theorem 5")
-    left.plot(ns, stability_bound.values, "-.", label="Theorem 4.8")
-    left.set_title("The law and the bounds")
-    for weight, finding in regimes.items():
-        report.draw(right, replace(finding, fit_range=None), rf"$\lambda = {weight}$")
-    right.set_title("ERM in both regimes")
-above = [
-    report.number(b.values[-1] / measured.curve.values[-1], 2)
-    for b in (uniform_bound, stability_bound)
-]
+# %%
+def regime_law(n, weight):
+    return law(weight**2 / 4, weight**2 / 2 + 1, n)[0]
+
+
+regimes = {}
+for name, weight in {"1": 1, "0_2": 0.2, "0": 0}.items():
+    problem = pl.problems.warped_mean(linear=weight, product=1)
+    axis = pl.Axis(n=pl.log_grid(4, 1024), problem=problem, weight=weight)
+    about = rf"the warped mean with $\lambda = {weight}$"
+    regimes[weight] = compare(f"law_regime_{name}", axis, over_signs, about, regime_law)
+above = [bound.values[-1] / measured.curve.values[-1] for bound in (uniform_bound, stability_bound)]
+
+with report.figure(
+    "Markers are measurements, and the lines through them are the law. The two bounds lie far above.",
+    2,
+) as (first, second):
+    for ax, label, finding in [
+        (first, "ERM", measured),
+        (first, "averaged SGD", by_sgd[warped.name]),
+        *[(second, rf"$\lambda = {weight}$", finding) for weight, finding in regimes.items()],
+    ]:
+        (line,) = ax.loglog(finding.curve.x, finding.bound.values, label=label)
+        ax.plot(finding.curve.x, finding.curve.values, "o", color=line.get_color())
+        ax.set(xlabel=finding.curve.axis, ylabel=finding.curve.quantity)
+    first.plot(ns, uniform_bound.values, "--", label="Theorem 5")
+    first.plot(ns, stability_bound.values, "-.", label="Theorem 4.8")
+    first.set_title("The law and the bounds")
+    second.set_title("ERM in both regimes")
 report.say(
-    f"At $n$ = {ns[-1]} the two bounds are {above[0]} and {above[1]} times the ERM's excess risk."
+    f"At $n$ = {ns[-1]} the two bounds are {report.number(above[0], 2)} and "
+    f"{report.number(above[1], 2)} times the ERM's excess risk."
 )
 for weight in (0.2, 0):
     report.show(regimes[weight], expect="consistent")
@@ -341,22 +338,16 @@ for weight in (0.2, 0):
 # nothing of the way to $w^*$: an average that includes that journey forgets it only like $1/B^2$.
 
 # %%
-few = [6, 16, 48]
-curve = pl.Curve.mean(few, [erm_risks(entropy, n, 0.25) for n in few], *labels)
-predicted = law(*traces[entropy], np.array(few))[0]
-small = pl.predict(
-    "small_sample", erm_law, curve, predicted, band=ERM_BAND, about=f"{entropy.name}, few points"
-)
+few = pl.Axis(n=[6, 16, 48], problem=entropy, effort=0.25)
+small = compare("small_sample", few, erm_risks, f"{entropy.name}, few points")
 
-pairs = np.unique(pairs_for(auc, ns[0], np.array([1, 2.5, 6, 16])))
-predicted, starts = law(*traces[auc], ns[0], pairs)[0], {}
-for id, label, skipped in [("law_pairs", "with", burn_in), ("no_burn_in", "without", 0)]:
-    risks = [sgd_risks(auc, ns[0], count, skipped, 1 if skipped else 0.2) for count in pairs]
-    curve = pl.Curve.mean(pairs, risks, "pairs averaged $B$", labels[1])
-    about = f"{auc.name} against $B$, {label} a burn-in"
-    starts[f"{label} burn-in"] = pl.predict(
-        id, sgd_law, curve, predicted, band=SGD_BAND, about=about
-    )
+pairs = sorted({pairs_for(auc, ns[0], multiple) for multiple in (1, 2.5, 6, 16)})
+over_pairs = pl.Axis("pairs averaged $B$", pairs=pairs, problem=auc, n=ns[0], effort=1)
+at_once = over_pairs.having(skipped=0, effort=0.2)
+starts = {
+    "with burn-in": compare("law_pairs", over_pairs, sgd_risks, f"{auc.name}, with a burn-in"),
+    "without burn-in": compare("no_burn_in", at_once, sgd_risks, f"{auc.name}, with no burn-in"),
+}
 
 with report.figure("The law leaves its band at small $n$, and without a burn-in.", 2) as axes:
     draw_ratios(axes[0], {entropy.name: small}, ERM_BAND, "ERM on few points")
@@ -392,8 +383,15 @@ report.table(
     }
     for n, risk, pairs, estimates in zip(ns, risks, budgets, found, strict=True)
 )
-curve = pl.Curve.mean(ns, [[one.pairs for one in row] for row in found], labels[0], "$B^*$")
-estimated = pl.predict("plug_in", plug_in, curve, budgets, band=ERM_BAND, about=auc.name)
+curve = pl.Curve.mean(ns, [[one.pairs for one in row] for row in found], "sample size $n$", "$B^*$")
+estimated = pl.predict(
+    "plug_in",
+    pl.Claim("The pair budget from one sample", "$B^* = s/v$"),
+    curve,
+    budgets,
+    band=ERM_BAND,
+    about=auc.name,
+)
 report.show(estimated, expect="consistent")
 
 # %% [markdown]

@@ -26,29 +26,10 @@ from scipy import special, stats
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import lemmas
+from pairlib.bounds import claims, lemmas
 
 pl.check_parameters(globals(), n=(4, 300), tail=(0.5, 5))
 
-light = dict(assumes="sub-Weibull", status="holds")
-b_1 = pl.Claim("Proposition B.1", r"tail probability $2e^{-(x/K)^{1/\theta}}$", **light)
-b_1_mgf = pl.Claim("Proposition B.1", r"moment generating function", **light)
-c_1 = pl.Claim(
-    "Lemma C.1", r"$\lVert\nabla f\rVert^2 \le 2\beta f$", assumes="smooth", status="holds"
-)
-c_1_descent = pl.Claim("Lemma C.1", "quadratic upper bound", assumes="smooth", status="holds")
-c_2 = pl.Claim("Lemma C.2", r"sums of $k^{-\alpha}$", status="holds")
-c_3 = pl.Claim("Lemma C.3", r"moments $2\Gamma(\theta q+1)K^q$", **light)
-c_3_norm = pl.Claim("Lemma C.3", r"norms $(2\theta q)^\theta K$", **light)
-c_4 = pl.Claim("Lemma C.4", r"sums $g(\theta)\log^\theta(2/\delta)\sum K_i$", **light)
-bounded = pl.Claim(
-    "One K for every sample",
-    r"noise at most $2K\log^\theta 84$",
-    assumes=r"sub-Weibull (uniform), $n \ge 4$",
-    status="holds",
-    role="repair",
-)
-control = pl.Claim("A power-law tail", b_1.rate, role="control")
 samples = max(repetitions // 100, 20)
 rarest = min(20 / repetitions, 0.1)
 
@@ -73,17 +54,18 @@ rarest = min(20 / repetitions, 0.1)
 # variance grows so fast that it would swamp any other effect of $\theta$. So throughout the book
 # **a sweep of `tail` holds the variance at 1**.
 
-# %% tags=["hide-input"]
-tails, x = [0.5, 1, 2, 4], np.linspace(0, 10, 400)
-caption = (
+# %%
+x = np.linspace(0, 10, 400)
+laws = {theta: stats.weibull_min(1 / theta) for theta in (0.5, 1, 2, 4)}
+
+with report.figure(
     r"Figure 1, redrawn with our own choice of $\theta$, and then the same laws at variance 1. A "
-    "heavier tail then means that most draws are *smaller*, and a few are far larger."
-)
-with report.figure(caption, 2) as (raw, unit):
-    for theta, dashes in zip(tails, ["-", "--", "-.", ":"], strict=True):
-        law, style = stats.weibull_min(1 / theta), dict(linestyle=dashes, label=f"θ = {theta:g}")
-        raw.plot(x, law.sf(x), **style)
-        unit.plot(x, law.sf(x * np.sqrt(law.moment(2))), **style)
+    "heavier tail then means that most draws are *smaller*, and a few are far larger.",
+    2,
+) as (raw, unit):
+    for (theta, law), dashes in zip(laws.items(), ["-", "--", "-.", ":"], strict=True):
+        raw.plot(x, law.sf(x), dashes, label=f"θ = {theta:g}")
+        unit.plot(x, law.sf(x * np.sqrt(law.moment(2))), dashes, label=f"θ = {theta:g}")
     for ax, title in [(raw, "Survival curves"), (unit, "At unit variance")]:
         ax.set(title=title, xlabel="$x$", ylabel="$P(|X| > x)$", yscale="log", ylim=(1e-5, 1.5))
 
@@ -142,40 +124,51 @@ def tail_bound(x, scale, tail):
     return pl.Bound.explicit(2 * np.exp(-((x / scale) ** (1 / tail))))
 
 
-x = size.isf(np.geomspace(0.5, rarest, 8))
-curve = pl.Curve.frequency(x, abs(draws[:, :1]) >= x, "$x$", r"$P(|X| \geq x)$")
-survival = pl.judge(
-    "tail", b_1, curve, tail_bound(x, K, tail), about="simulated tail probabilities"
+# %%
+over_x = pl.Axis("$x$", x=size.isf(np.geomspace(0.5, rarest, 8)), scale=K, tail=tail)
+survival = over_x.frequency(lambda x: abs(draws[:, 0]) >= x, r"$P(|X| \geq x)$").judge(
+    "tail", claims.proposition_b_1, tail_bound, about="the model case, simulated"
 )
 
-a = np.linspace(0.1, 1, 10)
-curve = pl.Curve.exact(a, 1 / (1 - a / 2), r"$(\lambda K)^{1/\theta}$", "generating function")
-generating = pl.judge(
-    "mgf", b_1_mgf, curve, pl.Bound.explicit(np.exp(a)), about="the exact generating function"
+over_a = pl.Axis(r"$(\lambda K)^{1/\theta}$", a=np.linspace(0.1, 1, 10))
+generating = over_a.exact(lambda a: 1 / (1 - a / 2), "generating function").judge(
+    "mgf",
+    claims.proposition_b_1_generating,
+    lambda a: pl.Bound.explicit(np.exp(a)),
+    about="the model case, exactly",
 )
 
-report.plot(survival, generating, caption="Two of the equivalent properties, for the model case.")
-report.show(survival, expect="consistent", headline=True)
-report.show(generating, expect="consistent")
+report.check(
+    survival,
+    generating,
+    expect="consistent",
+    headline=True,
+    caption="Two of the equivalent properties, for the model case.",
+)
 
 # %% [markdown]
 # A simulated high moment is ruled by its few largest draws, so we use the exact ones.
 
+
 # %%
-q = np.geomspace(1, 8, 7) / tail
-moments = special.gamma(tail * q + 1) * (K / 2**tail) ** q
+def moment(power):
+    return special.gamma(tail * power + 1) * (K / 2**tail) ** power
 
-curve = pl.Curve.exact(q, moments, "order $q$", r"$\mathbb{E}|X|^q$")
-bound = lemmas.lemma_c_3_moment(tail=tail, scale=K, power=q)
-moment = pl.judge("moments", c_3, curve, bound, about="exact moments")
 
-curve = pl.Curve.exact(q, moments ** (1 / q), "order $q$", r"$\Vert X\Vert_q$")
-bound = lemmas.lemma_c_3_norm(tail=tail, scale=K, power=q)
-norm = pl.judge("norms", c_3_norm, curve, bound, about="exact norms")
+over_q = pl.Axis("order $q$", power=np.geomspace(1, 8, 7) / tail, scale=K, tail=tail)
+moments = over_q.exact(moment, r"$\mathbb{E}|X|^q$").judge(
+    "moments", claims.lemma_c_3, lemmas.lemma_c_3_moment, about="the model case, exactly"
+)
+norms = over_q.exact(lambda power: moment(power) ** (1 / power), r"$\Vert X\Vert_q$").judge(
+    "norms", claims.lemma_c_3_norms, lemmas.lemma_c_3_norm, about="the model case, exactly"
+)
 
-report.plot(moment, norm, caption=r"The norm and its bound both approach the slope $\theta$.")
-report.show(moment, expect="consistent")
-report.show(norm, expect="consistent")
+report.check(
+    moments,
+    norms,
+    expect="consistent",
+    caption=r"Moments, and then norms. The norm's slope approaches its bound's, which is $\theta$.",
+)
 
 # %% [markdown]
 # Every result that the paper states in expectation uses Lemma C.3 only for the first two
@@ -187,13 +180,15 @@ report.show(norm, expect="consistent")
 
 # %%
 deltas = np.geomspace(0.5, rarest, 7)
-labels = (r"$1/\delta$", r"$1-\delta$ quantile of the sum's size")
-bound = lemmas.lemma_c_4(tail=tail, total_scale=n * K, delta=deltas)
+over_delta = pl.Axis.at_once(delta=deltas, total_scale=n * K, tail=tail)
+quantity, lemma = r"$1-\delta$ quantile of the sum's size", (claims.lemma_c_4, lemmas.lemma_c_4)
 
-curve = pl.Curve.exact(1 / deltas, n * size.isf(deltas), *labels)
-copies = pl.judge("sum_of_copies", c_4, curve, bound, about="copies of one draw, exactly")
-curve = pl.Curve.quantile(1 / deltas, [abs(draws.sum(axis=1))] * 7, 1 - deltas, *labels)
-independent = pl.judge("sum_independent", c_4, curve, bound, about="independent draws")
+copies = over_delta.exact(lambda delta: n * size.isf(delta), quantity).judge(
+    "sum_of_copies", *lemma, about="copies of one draw, exactly"
+)
+independent = over_delta.quantile(lambda: abs(draws.sum(axis=1)), 1 - deltas, quantity).judge(
+    "sum_independent", *lemma, about="independent draws"
+)
 
 with report.figure(
     r"One bound for both sums. Most of the room above the copies is $g(\theta)$."
@@ -211,36 +206,41 @@ report.show(independent, expect="consistent")
 # with 3 degrees of freedom has a finite variance but a power-law tail. Its $K$ keeps growing with the
 # list, and the tail bound fails beyond the range that was seen.
 
+
 # %%
-counts = pl.log_grid(100, 10_000, 5)
-
-
 def median_scale(draw, tail, role):
     rng = pl.generator(seed, role)
-    scales = [[pl.tail_scale(draw(rng, (m,)), tail) for _ in range(samples)] for m in counts]
-    return pl.Curve.quantile(counts, scales, 0.5, "number of draws", "median $K$ of a sample")
+
+    def scales(count):
+        return [pl.tail_scale(draw(rng, (count,)), tail) for _ in range(samples)]
+
+    over_draws = pl.Axis("number of draws", count=pl.log_grid(100, 10_000, 5))
+    return over_draws.quantile(scales, 0.5, "median $K$ of a sample")
 
 
-own = median_scale(noise.draw, tail, "own")
-settles = pl.predict(
-    "sample_scale", pl.Claim("The K of a sample"), own, K, band=(0.5, 1.5), about="the model case"
+settles = median_scale(noise.draw, tail, "own").predict(
+    "sample_scale", pl.Claim("The K of a sample"), K, band=(0.5, 1.5), about="the model case"
 )
 student = median_scale(lambda rng, shape: rng.standard_t(3, shape) / np.sqrt(3), 1, "student")
 
-x = student.values[-1] * np.geomspace(1, 40, 10)
-curve = pl.Curve.exact(x, 2 * stats.t(3).sf(x * np.sqrt(3)), "$x$", r"$P(|X| \geq x)$")
-bound = tail_bound(x, student.values[-1], 1)
-power_law = pl.judge("power_law", control, curve, bound, about="Student's law, at its sample's $K$")
-
-caption = (
-    "Only a sub-Weibull law has a $K$ to settle on. The second panel trusts Student's last $K$."
+# %%
+last = student.curve.values[-1]
+beyond = pl.Axis("$x$", x=last * np.geomspace(1, 40, 10), scale=last, tail=1)
+power_law = beyond.exact(lambda x: 2 * stats.t(3).sf(x * np.sqrt(3)), r"$P(|X| \geq x)$").judge(
+    "power_law",
+    pl.Claim("A power-law tail", claims.proposition_b_1.rate, role="control"),
+    tail_bound,
+    about="Student's law, at its sample's $K$",
 )
-with report.figure(caption, 2) as (left, right):
-    report.draw(left, settles, f"sub-Weibull, θ = {tail:g}")
-    report.draw(left, student, "Student, fitted with θ = 1")
-    report.draw(right, power_law)
-    left.set(title="The K of a sample", ylim=(None, 2.5 * student.values[-1]))
-    right.set_title("A power-law tail")
+
+with report.figure(
+    "Only a sub-Weibull law has a $K$ to settle on. The second panel trusts Student's last $K$.", 2
+) as (first, second):
+    report.draw(first, settles, f"sub-Weibull, θ = {tail:g}")
+    report.draw(first, student, "Student, fitted with θ = 1")
+    report.draw(second, power_law)
+    first.set_title("The K of a sample")
+    second.set_title("A power-law tail")
 report.show(settles, expect="consistent")
 report.show(power_law, expect="violated")
 
@@ -284,37 +284,44 @@ report.show(power_law, expect="violated")
 
 # %%
 location = pl.problems.location(noise)
-norms = np.array(
+sizes = np.array(
     [
         pl.gradient_noise(location.loss, sample, [0.0], pairs=1000, seed=seed)
         for sample in location.sample(n, samples, seed)
     ]
 )
-each, pooled = pl.tail_scale(norms, tail), pl.tail_scale(norms.ravel(), tail)
+each, pooled = pl.tail_scale(sizes, tail), pl.tail_scale(sizes.ravel(), tail)
 
-M = np.geomspace(1, 1000, 7)
-planted = M[:, None, None] * (np.arange(n) % 2)[:, None]
-needed = pl.tail_scale(pl.gradient_noise(location.loss, planted, [0.0]), tail)
-curve = pl.Curve.exact(M, M, "planted value $M$", "noise of the pair $(M, M)$")
-bound = pl.Bound.explicit(2 * needed * np.log(84) ** tail)
-forced = pl.judge("bounded_noise", bounded, curve, bound, slope=1, about="a planted sample")
 
-# %% tags=["hide-input"]
-caption = (
-    "Random samples each need a $K$ of their own, and some need more than the average reading does. "
-    "A planted sample needs a $K$ in proportion to its noise, so no one $K$ serves them all."
+def least_scale(M):
+    planted = M * (np.arange(n) % 2)[:, None]
+    return pl.tail_scale(pl.gradient_noise(location.loss, planted, [0.0]), tail)
+
+
+over_M = pl.Axis("planted value $M$", M=np.geomspace(1, 1000, 7)).having(K=least_scale)
+forced = over_M.exact(lambda M: M, "noise of the pair $(M, M)$").judge(
+    "bounded_noise",
+    claims.uniform_scale,
+    lambda K: pl.Bound.explicit(2 * K * np.log(84) ** tail),
+    slope=1,
+    about="a planted sample",
 )
-with report.figure(caption, 2) as (left, right):
-    left.hist(each, bins=np.geomspace(each.min(), each.max(), 25), label="one sample")
-    left.axvline(pooled, color="0.2", linestyle="--", label="on average")
-    left.set(title="Random samples", xlabel="least $K$", ylabel="samples", xscale="log")
-    report.draw(right, forced)
-    right.set_title("Planted samples, each at its own K")
+
+with report.figure(
+    "Random samples each need a $K$ of their own, and some need more than the average reading does. "
+    "A planted sample needs a $K$ in proportion to its noise, so no one $K$ serves them all.",
+    2,
+) as (first, second):
+    first.hist(each, bins=np.geomspace(each.min(), each.max(), 25), label="one sample")
+    first.axvline(pooled, color="0.2", linestyle="--", label="on average")
+    first.set(title="Random samples", xlabel="least $K$", ylabel="samples", xscale="log")
+    report.draw(second, forced)
+    second.set_title("Planted samples, each at its own K")
 report.show(forced, expect="tight", headline=True)
 report.say(
     f"On average the noise has $K$ = {report.number(pooled, 2)}. The {samples:,} random samples "
     f"need from {report.number(each.min(), 2)} to {report.number(each.max(), 2)}, and the last "
-    f"planted one needs {report.number(needed[-1], 2)}."
+    f"planted one needs {report.number(over_M['K'], 2)}."
 )
 
 # %% [markdown]
@@ -342,28 +349,35 @@ report.say(
 
 # %%
 r, cosine = np.geomspace(0.1, 3, 9), pl.Constants(smoothness=1)
-value, where = 1 + np.cos(np.pi + r), "distance from the minimum"
-
-curve = pl.Curve.exact(r, value, where, "height above the tangent")
-bound = lemmas.lemma_c_1_descent(cosine, distance=r)
-descent = pl.judge("descent", c_1_descent, curve, bound, about="a cosine above its tangent")
-curve = pl.Curve.exact(r, np.sin(np.pi + r) ** 2, where, "squared gradient")
-bound = lemmas.lemma_c_1_gradient(cosine, value=value)
-gradient = pl.judge("self_bounding", c_1, curve, bound, about="the gradient of a cosine")
-
-k, t = np.arange(1.0, 100_001), pl.log_grid(1, 100_000, 11)
-shares = [np.cumsum(k**-a) / lemmas.lemma_c_2(terms=k, decay=a).values for a in (0.5, 1, 2)]
-shares.append(np.cumsum(1 / (k + 1)) / lemmas.lemma_c_2_offset(terms=k, offset=1).values)
-curve = pl.Curve.exact(t, np.max(shares, axis=0)[t - 1], "terms $t$", "largest sum over its bound")
-sums = pl.judge(
-    "power_sums", c_2, curve, pl.Bound.explicit(1), about="the closest of its four cases"
+over_r = pl.Axis(
+    "distance from the minimum", distance=r, value=1 + np.cos(np.pi + r), constants=cosine
+)
+descent = over_r.exact(lambda value: value, "height above the tangent").judge(
+    "descent", claims.lemma_c_1_descent, lemmas.lemma_c_1_descent, about="a cosine"
+)
+gradient = over_r.exact(lambda distance: np.sin(np.pi + distance) ** 2, "squared gradient").judge(
+    "self_bounding", claims.lemma_c_1, lemmas.lemma_c_1_gradient, about="a cosine"
 )
 
-report.plot(
-    gradient, sums, caption="Each curve touches its bound, so neither lemma has slack to give."
+
+def largest_share(terms):
+    k = np.arange(1.0, terms + 1)
+    shares = [(k**-a).sum() / lemmas.lemma_c_2(terms=terms, decay=a).values for a in (0.5, 1, 2)]
+    return max(*shares, (1 / (k + 1)).sum() / lemmas.lemma_c_2_offset(terms=terms, offset=1).values)
+
+
+over_t = pl.Axis("terms $t$", terms=pl.log_grid(1, 100_000, 11))
+sums = over_t.exact(largest_share, "largest sum over its bound").judge(
+    "power_sums", claims.lemma_c_2, pl.Bound.explicit(1), about="the closest of its four cases"
 )
-for finding in (descent, gradient, sums):
-    report.show(finding, expect="consistent")
+
+report.check(
+    descent,
+    gradient,
+    sums,
+    expect="consistent",
+    caption="Each curve touches its bound, so neither lemma has slack to give.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -34,30 +34,9 @@ from matplotlib.patches import Patch
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import earlier, heavy_tails
+from pairlib.bounds import claims, earlier, heavy_tails
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
-
-# For each row: its order times βn, what it assumes beside smoothness, and its βη₁.
-printed = {
-    "Shen et al.": (r"$L^{2/(c+1)}T^{c/(c+1)}$", "Lipschitz", "$c$"),
-    "Lei et al.": (r"$L^2T^{\beta/(\beta+\mu)}$", "Lipschitz, PL", r"$\beta/\mu$"),
-    "Theorem 4.2": (r"$LT^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
-    "Theorem 4.4": (r"$\sqrt{\Gamma_\theta}\,T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
-    "Theorem 4.6": (r"$\sqrt{\Gamma_\theta}\,T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
-    "Theorem 4.9": (r"$\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
-}
-
-
-def row_claim(name):
-    return pl.Claim(
-        f"Table 1, {name}",
-        f"stability {printed[name][0]} over $n$",
-        assumes=f"smooth, {printed[name][1]}",
-        algorithm="minibatch SGD" if name == "Theorem 4.9" else "SGD",
-        status="holds" if name == "Theorem 4.2" else "holds after a fix",
-    )
-
 
 # %% [markdown]
 # ## The table
@@ -94,7 +73,15 @@ def rows(known, T, step_size=step_size):
     }
 
 
-# %% tags=["hide-input"]
+# %%
+printed = {  # Each row's order times βn, what it assumes beside smoothness, and its βη₁.
+    "Shen et al.": (r"$L^{2/(c+1)}T^{c/(c+1)}$", "Lipschitz", "$c$"),
+    "Lei et al.": (r"$L^2T^{\beta/(\beta+\mu)}$", "Lipschitz, PL", r"$\beta/\mu$"),
+    "Theorem 4.2": (r"$LT^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
+    "Theorem 4.4": (r"$\sqrt{\Gamma_\theta}\,T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
+    "Theorem 4.6": (r"$\sqrt{\Gamma_\theta}\,T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
+    "Theorem 4.9": (r"$\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
+}
 T = pl.log_grid(3, steps, 10)
 orders = rows(known, T)
 report.table(
@@ -124,40 +111,30 @@ report.say(
 def measure(first_step, batch):
     schedule = pl.schedules.polynomial(first_step)
     sampling = dict(batch_size=batch, repetitions=repetitions, seed=seed)
-    runs = pl.stability(location, n, schedule, T - 1, **sampling)
-    curve = pl.Curve.mean(T, runs.distance, "steps $T$", r"stability $\epsilon$")
-    return curve, runs.travelled[:, -1].mean()
+    axis = pl.Axis.at_once(steps=T, run=pl.stability(location, n, schedule, T - 1, **sampling))
+    return axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
 
 
-single, far = measure(step_size, 1)
-batched, near = measure(cap, batch_size)
+def judged(id, measured, row, divisor=0):
+    bound = orders[row].requiring({f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1})
+    return measured.judge(id, getattr(claims, f"table_1_{id}"), bound, about=location.name)
 
-# %% tags=["hide-input"]
-values = np.array([bound.values for bound in orders.values()])
-with report.figure("The six orders above two measured curves. Grey marks the smallest order.") as (
-    ax,
-):
+
+single, batched = measure(step_size, 1), measure(cap, batch_size)
+found = [
+    judged("theorem_4_2", single, "Theorem 4.2", 2),
+    judged("theorem_4_4", single, "Theorem 4.4", 2),
+    judged("theorem_4_6", single, "Theorem 4.6", 4),
+    judged("theorem_4_9", batched, "Theorem 4.9"),
+]
+
+with report.figure("The six orders above two measured curves.") as (ax,):
     for name, bound in orders.items():
         ax.plot(T, bound.values, ":" if "et al." in name else "--", label=name)
-    ax.plot(T, values.min(axis=0), color="0.5", alpha=0.3, linewidth=7, label="smallest")
     report.draw(ax, single, "SGD")
     report.draw(ax, batched, "minibatch, at $b'$")
-
-for name, divisor in [
-    ("Theorem 4.2", 2),
-    ("Theorem 4.4", 2),
-    ("Theorem 4.6", 4),
-    ("Theorem 4.9", 0),
-]:
-    hypotheses = {f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1}
-    curve, bound = single if divisor else batched, orders[name].requiring(hypotheses)
-    id = name.lower().replace(" ", "_").replace(".", "_")
-    finding = pl.judge(id, row_claim(name), curve, bound, about="the location problem")
-    report.show(finding, expect="consistent", headline=divisor == 4)
-report.say(
-    f"By the last step SGD has travelled {report.number(far, 2)} on average, and minibatch SGD "
-    f"{report.number(near, 2)}."
-)
+for finding in found:
+    report.show(finding, expect="consistent", headline=finding.id == "theorem_4_6")
 
 # %% [markdown]
 # This problem is convex, so its runs do not drift apart. The [ridge](theorem_4_2.ipynb) is one where
@@ -165,7 +142,7 @@ report.say(
 # [stops the algorithm](theorem_4_9.ipynb). In each of the paper's rows the power of $T$ is just the cap
 # on $c$, and at that same $c$ the first row has the smaller power $c/(c+1)$.
 
-# %% tags=["hide-input"]
+# %%
 long, slopes = np.geomspace(3, 1e8, 120), np.geomspace(0.1, 1000, 90)
 grid = np.array(
     [[b.values for b in rows(replace(known, lipschitz=L), long).values()] for L in slopes]
@@ -203,39 +180,37 @@ tables = [rows(replace(known, lipschitz=L, empirical_pl=mu), t, c) for L, c, mu 
 L, c, mu = np.array(settings).T[:, :, None]
 
 
-def compare(id, ours, theirs, condition, status, about):
+def compare(id, claim, ours, theirs, condition, about):
     ratios = np.array([table[ours].values / table[theirs].values for table in tables])
     worst = np.where(condition, ratios, 0).max(axis=0)
-    curve = pl.Curve.exact(
-        t[worst > 0], worst[worst > 0], "steps $T$", "largest ratio of the orders"
-    )
-    claim = pl.Claim(
-        f"{ours} against {theirs}", "the smaller order", algorithm="SGD", status=status
-    )
+    met = worst > 0
+    curve = pl.Curve.exact(t[met], worst[met], "steps $T$", "largest ratio of the orders")
     return pl.judge(id, claim, curve, pl.Bound.explicit(1), about=about)
 
 
-main_text = c <= np.log(L**2 / t) / np.log(L * np.log(t) / t**0.5) - 1
-appendix = np.log(t) <= L ** (2 / (c + 1) - 1) * t ** (c / (c + 1) - 0.5)
-partly = "needs an extra hypothesis"
+# %%
+condition = c <= np.log(L**2 / t) / np.log(L * np.log(t) / t**0.5) - 1
+claim, about = claims.theorem_4_2_against_shen, "the main text's condition"
+first = compare("shen", claim, "Theorem 4.2", "Shen et al.", condition, about)
 
-first = compare(
-    "shen", "Theorem 4.2", "Shen et al.", main_text, partly, "the main text's condition"
-)
-second = compare(
-    "appendix", "Theorem 4.2", "Shen et al.", appendix, "holds", "the appendix's condition"
-)
-third = compare("lei", "Theorem 4.2", "Lei et al.", (mu <= 0.1) & (L >= 1), "holds", r"small $\mu$")
-fourth = compare("no_lipschitz", "Theorem 4.4", "Theorem 4.2", True, partly, "any finite $L$")
+condition = np.log(t) <= L ** (2 / (c + 1) - 1) * t ** (c / (c + 1) - 0.5)
+claim, about = claims.theorem_4_2_against_hardt, "the appendix's condition"
+second = compare("appendix", claim, "Theorem 4.2", "Shen et al.", condition, about)
 
-report.plot(
+claim, condition = claims.theorem_4_2_against_lei, (mu <= 0.1) & (L >= 1)
+third = compare("lei", claim, "Theorem 4.2", "Lei et al.", condition, r"small $\mu$")
+
+claim = claims.theorem_4_4_against_theorem_4_2
+fourth = compare("no_lipschitz", claim, "Theorem 4.4", "Theorem 4.2", True, "any finite $L$")
+
+report.check(
     first,
     second,
+    expect=["violated", "consistent"],
+    headline=True,
     caption="One comparison under the main text's condition, and then under the appendix's. Above "
     "the dashed line, the paper's order is the larger.",
 )
-report.show(first, expect="violated", headline=True)
-report.show(second, expect="consistent")
 report.show(third, expect="consistent")
 report.show(fourth, expect="violated")
 

@@ -27,25 +27,15 @@ delta: float = 0.05  # The three pointwise rows may fail with this probability
 
 # %% tags=["hide-input"]
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from scipy import special
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import earlier, heavy_tails
+from pairlib.bounds import claims, earlier, heavy_tails
 
 pl.check_parameters(globals(), step_size=(None, 0.9), tail=(0.5, 20))
-
-false = dict(assumes="smooth, PL, sub-Weibull", status="false as stated")
-rate = r"excess risk $n^{-3/4}\log^{3/2} n$ at $T = n$"
-sgd_row = pl.Claim("Table 2, Theorem 4.8", rate, algorithm="SGD", **false)
-rate = r"excess risk $n^{b'-1}\log^{3/2} n$ at $T = n$"
-batch_row = pl.Claim("Table 2, Theorem 4.11", rate, algorithm="minibatch SGD", **false)
-faster = pl.Claim(
-    "Theorem 4.8 against Lei et al.", "the smaller order", algorithm="SGD", status="holds"
-)
 
 # %% [markdown]
 # ## The table
@@ -81,7 +71,7 @@ def rows(n):
     }
 
 
-# %% tags=["hide-input"]
+# %%
 sizes = np.array(ns)
 orders = rows(sizes)
 own = r"$\frac{{\Gamma_\theta}}{{\beta T}} + \frac{{C_\theta}}{{\beta n}}T^{{{}}}\log^{{3/2}}T$"
@@ -116,29 +106,36 @@ report.say(
 
 
 # %%
-def measure(first_step, batch=1):
-    """Return the mean excess risk of w_T at T = n, where η₁ = first_step(n)."""
-    risks = [[] for _ in sizes]
-    for (k, n), done in product(enumerate(sizes), range(0, repetitions, 1000)):
+def excess_risk(n, step_size, batch_size):
+    schedule, risks = pl.schedules.polynomial(step_size), []
+    for done in range(0, repetitions, 1000):
         samples = problem.sample(n, min(1000, repetitions - done), (seed, done))
-        schedule = pl.schedules.polynomial(first_step(n))
-        run = pl.sgd(problem.loss, samples, schedule, n - 1, batch_size=batch, seed=(seed, done))
-        risks[k].extend(problem.excess(run.iterates[:, -1]))
-    return pl.Curve.mean(sizes, risks, "sample size $n = T$", "excess risk")
+        run = pl.sgd(
+            problem.loss, samples, schedule, n - 1, batch_size=batch_size, seed=(seed, done)
+        )
+        risks.extend(problem.excess(run.last))
+    return risks
 
 
-short = measure(lambda n: step_size)
-capped = measure(lambda n: float(heavy_tails.minibatch_cap(n, batch_size)), batch_size)
-long = measure(lambda n: 1.0)
+def measure(**settings):
+    axis = pl.Axis("sample size $n = T$", n=ns, **settings)
+    return axis.mean(excess_risk, "excess risk", frozen=dim / 2)
 
+
+short = measure(step_size=step_size, batch_size=1)
+capped = measure(step_size=heavy_tails.minibatch_cap(sizes, batch_size), batch_size=batch_size)
+long = measure(step_size=1.0, batch_size=1)
+
+# %%
 about = "the location problem"
-masked = pl.judge("theorem_4_8", sgd_row, short, orders["Theorem 4.8"], about=f"{about}, small $n$")
-frozen = pl.judge("theorem_4_11", batch_row, capped, orders["Theorem 4.11"], slope=-1, about=about)
-quick = pl.record(
-    "long_steps", "Steps of 1/(μt)", long, algorithm="SGD", about=f"excess risk of {about}"
+masked = short.judge(
+    "theorem_4_8", claims.table_2_theorem_4_8, orders["Theorem 4.8"], about=f"{about}, small $n$"
 )
+frozen = capped.judge(
+    "theorem_4_11", claims.table_2_theorem_4_11, orders["Theorem 4.11"], slope=-1, about=about
+)
+quick = long.record("long_steps", "Steps of 1/(μt)", algorithm="SGD", about=about)
 
-# %% tags=["hide-input"]
 caption = (
     "The six orders, with the smallest marked in grey, and three measured curves. The flat one is "
     "the algorithm of Theorem 4.11, whose bound falls while its excess risk does not."
@@ -171,9 +168,16 @@ report.show(quick)
 # %%
 huge = np.geomspace(16, 1e20, 14)
 left = dim / 2 * (special.poch(huge, -step_size) / special.gamma(1 - step_size)) ** 2
-curve = pl.Curve.exact(huge, left, short.axis, "excess risk, from below")
+curve = pl.Curve.exact(huge, left, short.axis.label, "excess risk, from below")
 bound = rows(huge)["Theorem 4.8"]
-exposed = pl.judge("theorem_4_8_far", sgd_row, curve, bound, slope=-0.75, about=f"{about}, exactly")
+exposed = pl.judge(
+    "theorem_4_8_far",
+    claims.table_2_theorem_4_8,
+    curve,
+    bound,
+    slope=-0.75,
+    about=f"{about}, exactly",
+)
 
 report.plot(masked, exposed, caption="The same problem and the same row, near and then far.")
 report.show(exposed, expect="violated", headline=True)
@@ -194,9 +198,10 @@ report.show(exposed, expect="violated", headline=True)
 best_steps = huge ** (2 / 3)  # β = μ, which is the best case for Lei et al.
 theirs = earlier.lei_2021(known, n=huge, steps=best_steps) + pl.Bound.order(1 / best_steps)
 curve = pl.Curve.exact(huge, bound.values, "sample size $n$", "order of Theorem 4.8")
-formulas = pl.judge("lei", faster, curve, theirs, about="the formulas, each at its own $T$")
+formulas = pl.judge(
+    "lei", claims.theorem_4_8_against_lei, curve, theirs, about="the formulas, each at its own $T$"
+)
 
-# %% tags=["hide-input"]
 ratio = np.linspace(0, 1, 101)
 with report.figure("The power of $1/n$ in each bound at its best $T$. Higher is faster.") as (ax,):
     ax.plot(ratio, np.full_like(ratio, 0.75), "--", label="Theorem 4.8, as printed")

@@ -33,43 +33,9 @@ from scipy import optimize, special
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import earlier, heavy_tails
+from pairlib.bounds import claims, earlier, heavy_tails
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
-
-# For each row: its gap times βn, what it assumes beside smoothness, and its βη₁.
-printed = {
-    "Corollary 4.3": (r"$L^2T^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
-    "Corollary 4.5": (r"$C_\theta T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
-    "Corollary 4.7": (r"$C_\theta T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
-    "Corollary 4.10": (r"$C_\theta T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
-}
-
-
-def gap_claim(name):
-    lipschitz = name == "Corollary 4.3"
-    return pl.Claim(
-        f"Table 4, {name}",
-        f"gap {printed[name][0]} over $n$",
-        assumes=f"smooth, {printed[name][1]}{'' if lipschitz else ' (uniform)'}",
-        algorithm="minibatch SGD" if name == "Corollary 4.10" else "SGD",
-        status="holds" if lipschitz else "needs an extra hypothesis",
-    )
-
-
-false = dict(
-    rate="optimisation error $1/T$", assumes="smooth, PL, sub-Weibull", status="false as stated"
-)
-sgd_row = pl.Claim("Table 4, Theorem 4.8", algorithm="SGD", **false)
-batch_row = pl.Claim("Table 4, Theorem 4.11", algorithm="minibatch SGD", **false)
-smaller = pl.Claim(
-    "The factor in Corollary 4.5",
-    r"$(4\theta)^\theta < \Gamma(2\theta+1)$",
-    status="needs an extra hypothesis",
-)
-full_batch = pl.Claim(
-    "The power at a full batch", "$b'$ at most $1/3$", algorithm="minibatch SGD", status="holds"
-)
 
 # %% [markdown]
 # ## The table
@@ -102,7 +68,13 @@ T = pl.log_grid(3, steps, 10)
 orders = rows(known, T)
 optimization = pl.Bound.order(special.gamma(2 * tail + 1) / (known.smoothness * T))
 
-# %% tags=["hide-input"]
+# %%
+printed = {  # Each row's gap times βn, what it assumes beside smoothness, and its βη₁.
+    "Corollary 4.3": (r"$L^2T^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
+    "Corollary 4.5": (r"$C_\theta T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
+    "Corollary 4.7": (r"$C_\theta T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
+    "Corollary 4.10": (r"$C_\theta T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
+}
 last = rf"$\Gamma_\theta/(\beta T)$ = {report.number(optimization.values[-1])}"
 report.table(
     {
@@ -142,45 +114,54 @@ def measure(first_step, batch):
     gap = pl.stability(location, n, schedule, T - 1, repetitions=repetitions, **shared).gap
     w = pl.sgd(location.loss, samples, schedule, T - 1, **shared).iterates
     error = risk(w) - risk(location.empirical_minimiser(samples))[:, None]
+    axis, start = pl.Axis.at_once(steps=T), (1 + 1 / n) / 2
     return (
-        abs(pl.Curve.mean(T, gap, "steps $T$", "generalisation gap")),
-        pl.Curve.mean(T, error, "steps $T$", r"optimisation error $\Delta_T$"),
+        abs(axis.mean(lambda: gap, "generalisation gap", frozen=0)),
+        axis.mean(lambda: error, r"optimisation error $\Delta_T$", frozen=start),
     )
 
 
 gap, error = measure(step_size, 1)
 batch_gap, batch_error = measure(cap, batch_size)
 
-# %% tags=["hide-input"]
-with report.figure("The six orders above two measured gaps. Grey marks the smallest order.") as (
-    ax,
-):
+
+# %%
+def judged(id, measured, order, divisor=0, **options):
+    bound = order.requiring({f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1})
+    claim = getattr(claims, f"table_4_{id}")
+    return measured.judge(id, claim, bound, about=location.name, **options)
+
+
+found = [
+    judged("corollary_4_3", gap, orders["Corollary 4.3"], 2),
+    judged("corollary_4_5", gap, orders["Corollary 4.5"], 2),
+    judged("corollary_4_7", gap, orders["Corollary 4.7"], 4),
+    judged("corollary_4_10", batch_gap, orders["Corollary 4.10"]),
+]
+
+with report.figure("The six orders above two measured gaps.") as (ax,):
     for name, bound in orders.items():
         ax.plot(T, bound.values, "--" if name in printed else ":", label=name)
-    least = np.min([bound.values for bound in orders.values()], axis=0)
-    ax.plot(T, least, color="0.5", alpha=0.3, linewidth=7, label="smallest")
     report.draw(ax, gap, "SGD")
     report.draw(ax, batch_gap, "minibatch, at $b'$")
-
-about = "the location problem"
-for name, divisor in zip(printed, (2, 2, 4, 0), strict=True):
-    bound = orders[name].requiring({f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1})
-    id = name.lower().replace(" ", "_").replace(".", "_")
-    finding = pl.judge(id, gap_claim(name), gap if divisor else batch_gap, bound, about=about)
-    report.show(finding, expect="consistent", headline=divisor == 4)
+for finding in found:
+    report.show(finding, expect="consistent", headline=finding.id == "corollary_4_7")
 
 # %% [markdown]
 # The minibatch gap is the smaller one only because that run has hardly started. The optimisation
 # column shows the price.
 
 # %%
-bound = optimization.requiring({"η₁ ≤ 1/(4β)": step_size <= 1 / 4})
-slow = pl.judge("theorem_4_8", sgd_row, error, bound, slope=-1, about=about)
-frozen = pl.judge("theorem_4_11", batch_row, batch_error, optimization, slope=-1, about=about)
+slow = judged("theorem_4_8", error, optimization, 4, slope=-1)
+frozen = judged("theorem_4_11", batch_error, optimization, slope=-1)
 
-report.plot(slow, frozen, caption=r"The error falls like $T^{-2\eta_1}$, and the table has $1/T$.")
-report.show(slow, expect="violated", headline=True)
-report.show(frozen, expect="violated")
+report.check(
+    slow,
+    frozen,
+    expect="violated",
+    headline=True,
+    caption=r"The error falls like $T^{-2\eta_1}$, and the table has $1/T$.",
+)
 
 # %% [markdown]
 # ## "Ours is tighter when…"
@@ -201,20 +182,20 @@ tables = [rows(replace(known, lipschitz=L, empirical_pl=mu, tail=1), t, c) for L
 L, c, mu = np.array(settings).T[:, :, None]
 
 
-def compare(id, ours, theirs, condition):
+def compare(id, claim, ours, theirs, condition):
     ratios = np.array([table[ours].values / table[theirs].values for table in tables])
     worst = np.where(condition, ratios, 0).max(axis=0)
     curve = pl.Curve.exact(t, worst, "steps $T$", "largest ratio of the orders")
-    claim = pl.Claim(
-        f"{ours} against {theirs}", "the smaller order", algorithm="SGD", status="holds"
-    )
     return pl.judge(id, claim, curve, pl.Bound.explicit(1), about="the printed condition")
 
 
 condition = np.log(t) <= L ** (-2 * c / (c + 1)) * t ** ((c - 1) / (2 * c + 2))
-report.show(compare("shen", "Corollary 4.3", "Shen et al.", condition), expect="consistent")
+shen = compare("shen", claims.corollary_4_3_against_shen, "Corollary 4.3", "Shen et al.", condition)
 condition = 4 * np.sqrt(2) * np.log(t) ** 1.5 < L**2 * t ** (1 / (1 + mu) - 1 / 4)  # At θ = 1
-report.show(compare("lei", "Corollary 4.7", "Lei et al.", condition), expect="consistent")
+lei = compare("lei", claims.corollary_4_7_against_lei, "Corollary 4.7", "Lei et al.", condition)
+
+report.show(shen, expect="consistent")
+report.show(lei, expect="consistent")
 
 # %% [markdown]
 # Two more remarks concern the table's own factors. After Corollary 4.5, $(4\theta)^\theta$ is said to be
@@ -223,38 +204,29 @@ report.show(compare("lei", "Corollary 4.7", "Lei et al.", condition), expect="co
 
 
 # %%
-def factor_ratio(theta):
-    return (4 * theta) ** theta / special.gamma(2 * theta + 1)
+def factor_ratio(tail):
+    return (4 * tail) ** tail / special.gamma(2 * tail + 1)
 
 
-thetas, sizes = np.geomspace(0.5, 8, 13), pl.log_grid(2, 1000, 10)
-curve = pl.Curve.exact(
-    thetas, factor_ratio(thetas), r"tail $\theta$", r"$(4\theta)^\theta/\Gamma_\theta$"
+over_tail = pl.Axis(tail=np.geomspace(0.5, 8, 13))
+factor = over_tail.exact(factor_ratio, r"$(4\theta)^\theta/\Gamma_\theta$").judge(
+    "tail_factor", claims.factor_in_corollary_4_5, pl.Bound.explicit(1), about="the two formulas"
 )
-factor = pl.judge(
-    "tail_factor",
-    smaller,
-    curve,
-    pl.Bound.explicit(1),
-    about=r"the ratio of the two, against $\theta$",
-)
+crossing = optimize.brentq(lambda tail: factor_ratio(tail) - 1, 1, 8)
 
-powers = heavy_tails.minibatch_cap(sizes, sizes * (sizes - 1))
-curve = pl.Curve.exact(sizes, powers, "sample size $n$", "$b'$ at $b = n(n-1)$")
-power = pl.judge(
-    "full_batch", full_batch, curve, pl.Bound.explicit(1 / 3), about="the cap, against $n$"
+sizes = pl.log_grid(2, 1000, 10)
+over_n = pl.Axis(n=sizes, batch_size=sizes * (sizes - 1))
+power = over_n.exact(heavy_tails.minibatch_cap, "$b'$ at $b = n(n-1)$").judge(
+    "full_batch", claims.power_at_a_full_batch, pl.Bound.explicit(1 / 3), about="the formula"
 )
 
-report.plot(
+report.check(
     factor,
     power,
-    caption="The first remark is true only of very heavy tails. The power in the second is "
-    "$1/3$ at $n = 2$, and falls at once towards $1/4$.",
+    expect=["violated", "consistent"],
+    caption=f"The first remark is true only for θ above {report.number(crossing)}. The power in the "
+    "second is $1/3$ at $n = 2$, and falls at once towards $1/4$.",
 )
-report.show(factor, expect="violated")
-report.show(power, expect="consistent")
-crossing = optimize.brentq(lambda theta: factor_ratio(theta) - 1, 1, 8)
-report.say(f"The two factors cross at θ = {report.number(crossing)}.")
 
 # %% [markdown]
 # For every $b < N$ the cap $b'$ is at most $1/4$, so the minibatch row's gap is no *larger* than that of

@@ -27,32 +27,15 @@ ns: list[int] = [10, 30, 100, 300, 1000, 3000, 10_000]  # Sample sizes on the cu
 batch_sizes: list[int] = [1, 3, 10, 30, 90]  # Batch sizes on the curves against b
 
 # %% tags=["hide-input"]
-from dataclasses import replace
-
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(
     globals(), n=(3, None), steps=(2, 100_000), batch_sizes=(1, None), step_size=(None, 2)
 )
-
-paper = dict(assumes="smooth, PL, sub-Weibull", algorithm="minibatch SGD", status="false as stated")
-theorem = pl.Claim("Theorem 4.11", "optimisation error $1/T$", **paper)
-excess_claim = pl.Claim("Theorem 4.11", r"excess risk $1/T + T^{b'}\log^{3/2} T/n$", **paper)
-ours = paper | dict(assumes="smooth, PL, finite variance", status="holds", role="repair")
-slow = pl.Claim("Batches with the paper's steps", r"optimisation error $T^{-2\mu\eta_1}$", **ours)
-fast = pl.Claim("Batches with longer steps", "optimisation error $1/(bT)$", **ours)
-total = pl.Claim(
-    "Excess risk with batches",
-    r"$T^{\beta\eta_1}/n + T^{-2\mu\eta_1}$",
-    **ours | {"assumes": "smooth, PL, envelope"},
-)
-control = pl.Claim("Without the longer steps", "optimisation error $1/b$", role="control")
-
-STEPS, BATCH, ERROR = "steps $T$", "batch size $b$", r"optimisation error $\Delta_T$"
 
 # %% [markdown]
 # ## The statement
@@ -83,31 +66,43 @@ STEPS, BATCH, ERROR = "steps $T$", "batch size $b$", r"optimisation error $\Delt
 # %%
 noise = pl.noise.sub_weibull(tail)
 warped = pl.problems.warped_mean(heavy=noise)
-known, T = warped.constants, pl.log_grid(2, steps, 12)
 report.constants(warped, "smoothness", "empirical_pl", "tail", "tail_scale", "noise_variance")
 
-samples = warped.sample(n, repetitions, seed)
-risk = pl.EmpiricalRisk(warped.loss, samples)
-least = risk(warped.empirical_minimiser(samples))[:, None]
+
+# %%
+ERROR, T = r"optimisation error $\Delta_T$", pl.log_grid(2, steps, 12)
 
 
-def train(schedule):
-    """Return the iterates, and their optimisation error against T."""
-    w = pl.sgd(warped.loss, samples, schedule, T - 1, batch_size=batch_size, seed=seed).iterates
-    return w, pl.Curve.mean(T, risk(w) - least, STEPS, ERROR)
+def errors(problem, schedule, **settings):
+    """Measure Δ_T against T. The axis keeps the iterates as w, and Δ₁ as initial_gap."""
+    samples = problem.sample(n, repetitions, seed)
+    w = pl.sgd(problem.loss, samples, schedule, T - 1, batch_size=batch_size, seed=seed).iterates
+    risk = pl.EmpiricalRisk(problem.loss, samples)
+    least = risk(problem.empirical_minimiser(samples))[:, None]
+    start = problem.excess(np.zeros(problem.dim)) + problem.dim / (2 * n)
+    axis = pl.Axis.at_once(steps=T, problem=problem, n=n, batch_size=batch_size, **settings)
+    return axis.having(w=w, initial_gap=start).mean(lambda w: risk(w) - least, ERROR, frozen=start)
 
 
-first = (step_size or float(heavy_tails.minibatch_cap(n, batch_size))) / known.smoothness
-w, error = train(pl.schedules.polynomial(first))
-setting = dict(steps=T, step_size=first, batch_size=batch_size)
-bound = heavy_tails.theorem_4_11(known, n=n, **setting)
-claimed = pl.judge("optimization", theorem, error, bound, slope=-1, about=warped.name)
-order = replace(pl.Bound.order(1 / T), broken=bound.broken)
-printed = pl.judge("optimization_order", theorem, error, order, slope=-1, about="its printed order")
+# %%
+eta = (step_size or float(heavy_tails.minibatch_cap(n, batch_size))) / warped.constants.smoothness
+capped = errors(warped, pl.schedules.polynomial(eta), step_size=eta)
 
-report.plot(claimed, caption="Under the cap the error barely moves, while the bound falls away.")
-report.show(claimed, expect="violated", headline=True)
-report.show(printed, expect="violated")
+theorem = claims.theorem_4_11, heavy_tails.theorem_4_11
+claimed = capped.judge("optimization", *theorem, slope=-1, about=warped.name)
+order = pl.Bound.order(1 / T, dict.fromkeys(claimed.broken, False))
+printed = capped.judge(
+    "optimization_order", claims.theorem_4_11, order, slope=-1, about="the warped mean, as an order"
+)
+
+report.check(
+    claimed,
+    printed,
+    expect="violated",
+    headline=True,
+    caption="The same runs beside the explicit bound, and then beside the shape of the printed "
+    "order. Under the cap the error falls far more slowly than either.",
+)
 
 # %% [markdown]
 # ## Exact counterexamples
@@ -122,45 +117,38 @@ report.show(printed, expect="violated")
 #    order $1/T$.
 # 3. Let $b = 1$ and $T = n$, at the cap. The claimed excess risk tends to 0, and the true one to $1/2$.
 
+
 # %%
-quiet = pl.Constants(smoothness=1, empirical_pl=1, initial_risk=0.5, tail=1, tail_scale=0.1)
+def remaining(steps, step_size):
+    return np.prod(1 - step_size / np.arange(1, steps)) ** 2 / 2
 
 
-def left(eta, last):
-    """Return the error of the noiseless quadratic at T = 2, ..., last."""
-    return np.cumprod(1 - eta / np.arange(1, last)) ** 2 / 2
+def noiseless(axis, quantity):
+    quiet = pl.Constants(smoothness=1, empirical_pl=1, initial_risk=0.5, tail=1, tail_scale=0.1)
+    return axis.having(constants=quiet).exact(remaining, quantity, frozen=0.5)
 
 
-def at_cap(x, axis, quantity, bound, cases):
-    caps = [float(heavy_tails.minibatch_cap(k, b)) for k, _, b in cases]
-    values, bounds = [], []
-    for (k, t, b), cap in zip(cases, caps, strict=True):
-        values += [left(cap, t)[-1]]
-        bounds += [bound(quiet, n=k, steps=t, step_size=cap, batch_size=b)]
-    return pl.Curve.exact(x, values, axis, quantity), pl.Bound.along(bounds)
+far, cap = pl.log_grid(2, 100 * steps, 12), heavy_tails.minibatch_cap
+sizes = far**2.0
+first = pl.Axis(batch_size=batch_sizes, n=10, steps=100).having(step_size=cap)
+second = pl.Axis(steps=far, n=sizes, batch_size=sizes * (sizes - 1), step_size=0.25)
+third = pl.Axis(n=ns, steps=ns, batch_size=1).having(step_size=cap)
 
+# %%
+excess = claims.theorem_4_11_excess, heavy_tails.theorem_4_11_excess
+counterexamples = [
+    noiseless(first, ERROR).judge("counterexample", *theorem, about="no noise, $T = 100$"),
+    noiseless(second, "excess risk").judge(
+        "excess_risk", *excess, slope=-1, about="no noise, $n = T^2$"
+    ),
+    noiseless(third, "excess risk").judge(
+        "excess_frozen", *excess, slope=-1, about="no noise, $T = n$, $b = 1$"
+    ),
+]
 
-cases = [(10, 100, b) for b in batch_sizes]
-pair = at_cap(batch_sizes, BATCH, ERROR, heavy_tails.theorem_4_11, cases)
-in_batch = pl.judge("counterexample", theorem, *pair, about="no noise, against $b$")
-
-far = pl.log_grid(2, 100 * steps, 12)
-curve = pl.Curve.exact(far, left(0.25, far[-1])[far - 2], STEPS, "excess risk")
-size = far**2.0
-bound = heavy_tails.theorem_4_11_excess(
-    quiet, n=size, steps=far, step_size=0.25, batch_size=size * (size - 1)
+report.check(
+    *counterexamples, expect="violated", caption="Exact values for the three cases, in order."
 )
-fixed = pl.judge("excess_risk", excess_claim, curve, bound, slope=-1, about="no noise, $n = T^2$")
-
-cases = [(k, k, 1) for k in ns]
-pair = at_cap(ns, "sample size $n$", "excess risk", heavy_tails.theorem_4_11_excess, cases)
-frozen = pl.judge(
-    "excess_frozen", excess_claim, *pair, slope=-1, about="no noise, $T = n$, $b = 1$"
-)
-
-report.plot(in_batch, fixed, frozen, caption="Exact values for the three cases, in order.")
-for finding in (in_batch, fixed, frozen):
-    report.show(finding, expect="violated")
 
 # %% [markdown]
 # The proof of the excess-risk claim also assumes that the training risk is $O(1/n)$, which the statement
@@ -176,30 +164,29 @@ for finding in (in_batch, fixed, frozen):
 # ```
 
 # %%
-start = dict(initial_gap=warped.excess(np.zeros(warped.dim)) + warped.dim / (2 * n))
-bound = repairs.slow_optimization(known, **setting, **start)
-kept = pl.judge("slow", slow, error, bound, slope=-2 * first, about=warped.name)
+slow = claims.slow_batch_optimization, repairs.slow_optimization
+kept = capped.judge("slow", *slow, slope=-2 * eta, about=warped.name)
 
-offset = 2 * known.smoothness
-trained, curve = train(pl.schedules.shifted(1, offset))
-bound = repairs.fast_optimization(known, steps=T, offset=offset, batch_size=batch_size, **start)
-longer = pl.judge("fast", fast, curve, bound, fit=0.3, about=warped.name)
+offset = 2 * warped.constants.smoothness
+fast = claims.fast_batch_optimization, repairs.fast_optimization
+long = errors(warped, pl.schedules.shifted(1, offset), offset=offset)
+longer = long.judge("fast", *fast, fit=0.3, about=warped.name)
 
-curve = pl.Curve.mean(T, warped.excess(w), STEPS, "excess risk")
-bound = repairs.slow_excess(known, n=n, **setting, **start)
-repaired = pl.judge("excess_repaired", total, curve, bound, about=warped.name)
+risks = capped.axis.mean(warped.excess, "excess risk", frozen=warped.excess([0, 0]))
+total = risks.judge(
+    "excess_repaired", claims.batch_excess_risk, repairs.slow_excess, about=warped.name
+)
 
-report.plot(kept, longer, repaired, caption="The three repairs. Compare the vertical axes.")
-report.show(kept, expect="tight")
-report.show(longer, expect="consistent")
-report.show(repaired, expect="consistent")
+report.check(
+    kept, longer, total, expect="within", caption="The three repairs. Compare the vertical axes."
+)
 
 # %% [markdown]
 # The excess risk is not all optimisation error: the warped mean has a generalisation gap too, even in
 # the capped runs of the first experiment. We measure it from twin runs, which cancel most of the noise.
 
 # %%
-schedule, sampling = pl.schedules.polynomial(first), dict(repetitions=repetitions, seed=seed)
+schedule, sampling = pl.schedules.polynomial(eta), dict(repetitions=repetitions, seed=seed)
 twins = pl.stability(warped, n, schedule, T[-1] - 1, batch_size=batch_size, **sampling)
 gap = pl.Curve.mean(T[-1:], twins.gap)
 about = "the warped mean, at the last step"
@@ -217,25 +204,30 @@ report.show(pl.record("gap", "Generalisation gap", gap, algorithm="minibatch SGD
 # $$
 
 # %%
-location, b = pl.problems.location(noise, mean=1.0), np.array(batch_sizes)
-initial = (1 + 1 / n) / 2
+location, initial = pl.problems.location(noise, mean=1.0), (1 + 1 / n) / 2
+over_b = pl.Axis.at_once(
+    batch_size=batch_sizes, problem=location, steps=far[-1], offset=2, initial_gap=initial
+)
 
 
 def against_batch(schedule):
     etas = schedule(np.arange(1.0, far[-1]))
     kept = np.cumprod((1 - etas[::-1]) ** 2)[::-1]  # What survives from each step to the last.
-    noise_part = etas**2 @ np.append(kept[1:], 1) * (n - 2) / (4 * n)
-    return pl.Curve.exact(b, initial * kept[0] + noise_part / b, BATCH, ERROR)
+    memory, scatter = initial * kept[0], etas**2 @ np.append(kept[1:], 1) * (n - 2) / (4 * n)
+    return over_b.exact(lambda batch_size: memory + scatter / batch_size, ERROR, frozen=initial)
 
 
-bound = repairs.fast_optimization(
-    location.constants, steps=far[-1], offset=2, initial_gap=initial, batch_size=b
+helped = against_batch(pl.schedules.shifted(1, 2)).judge(
+    "fast_batch", *fast, slope=-1, about=location.name
 )
-curve = against_batch(pl.schedules.shifted(1, 2))
-helped = pl.judge("fast_batch", fast, curve, bound, slope=-1, about="location, against $b$")
 
-report.plot(helped, caption="With the longer steps, twice the batch halves the error.")
-report.show(helped, expect="tight", headline=True)
+report.check(
+    helped,
+    expect="tight",
+    headline=True,
+    caption="With the longer steps, twice the batch halves the error, as long as the start is "
+    "forgotten.",
+)
 
 # %% [markdown]
 # ## Control: drop the longer steps
@@ -243,11 +235,19 @@ report.show(helped, expect="tight", headline=True)
 # With $\eta_t = 1/(4t)$ the error is mostly the memory of the start, which no batch can average away.
 
 # %%
-curve = against_batch(pl.schedules.polynomial(0.25))
-short = pl.judge("short_steps", control, curve, pl.Bound.order(1 / b), slope=-1, about="location")
+short = against_batch(pl.schedules.polynomial(0.25)).judge(
+    "short_steps",
+    pl.Claim("Without the longer steps", "optimisation error $1/b$", role="control"),
+    lambda batch_size: pl.Bound.order(1 / batch_size),
+    slope=-1,
+    about=location.name,
+)
 
-report.plot(short, caption="With the paper's steps a larger batch does no harm, and little good.")
-report.show(short, expect="violated")
+report.check(
+    short,
+    expect="violated",
+    caption="With the paper's steps a larger batch does no harm, and little good.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -29,23 +29,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals())
-
-paper = dict(assumes="smooth, PL, sub-Weibull", algorithm="SGD", status="false as stated")
-theorem = pl.Claim("Theorem 4.8", "optimisation error $1/T$", **paper)
-excess_claim = pl.Claim("Theorem 4.8", r"excess risk $1/T + T^{1/4}\log^{3/2} T/n$", **paper)
-ours = dict(assumes="smooth, PL, finite variance", algorithm="SGD", status="holds", role="repair")
-slow = pl.Claim("The paper's steps", r"optimisation error $T^{-2\mu\eta_1}$", **ours)
-fast = pl.Claim("Longer steps", "optimisation error $1/T$", **ours)
-total = pl.Claim(
-    "Excess risk",
-    r"$T^{\beta\eta_1}/n + T^{-2\mu\eta_1}$",
-    **ours | {"assumes": "smooth, PL, envelope"},
-)
-exact_claim = pl.Claim("The exact curve", algorithm="SGD")
-control = pl.Claim("An overstated PL constant", "optimisation error $1/T$", role="control")
 
 # %% [markdown]
 # ## The statement
@@ -89,47 +75,50 @@ report.constants(location, "smoothness", "empirical_pl", "tail", "tail_scale", "
 # \Delta_{t+1} = (1 - \eta_t)^2\Delta_t + \eta_t^2\,\frac{n-2}{4n}, \qquad \Delta_1 = \frac{1 + 1/n}{2}.
 # $$
 
+
 # %%
-T = pl.log_grid(2, steps, 12)
-
-
-def train(problem, schedule):
-    """Return the optimisation error and the excess risk of SGD against T."""
+def train(problem, schedule, steps):
     samples = problem.sample(n, repetitions, seed)
-    w = pl.sgd(problem.loss, samples, schedule, T - 1, seed=seed).iterates
+    return samples, pl.sgd(problem.loss, samples, schedule, steps - 1, seed=seed).iterates
+
+
+def error(problem, run):
+    samples, w = run
     risk = pl.EmpiricalRisk(problem.loss, samples)
-    error = risk(w) - risk(problem.empirical_minimiser(samples))[:, None]
-    return (
-        pl.Curve.mean(T, error, "steps $T$", r"optimisation error $\Delta_T$"),
-        pl.Curve.mean(T, problem.excess(w), "steps $T$", "excess risk"),
-    )
+    return risk(w) - risk(problem.empirical_minimiser(samples))[:, None]
 
 
-error, _ = train(location, pl.schedules.polynomial(step_size))
-setting = dict(steps=T, initial_gap=(1 + 1 / n) / 2)
-bound = heavy_tails.theorem_4_8(location.constants, step_size=step_size, **setting)
-claimed = pl.judge("optimization", theorem, error, bound, slope=-1, about="the location problem")
+def start(problem):
+    """Return Δ₁. On average, min F_S lies 1/(2n) below min F for each coordinate."""
+    return problem.excess(np.zeros(problem.dim)) + problem.dim / (2 * n)
 
-exact = [setting["initial_gap"]]
+
+def errors(problem, schedule, **settings):
+    axis = pl.Axis.at_once(steps=pl.log_grid(2, steps, 12), problem=problem, n=n, **settings)
+    axis = axis.having(schedule=lambda: schedule, run=train, initial_gap=start)
+    return axis.mean(error, r"optimisation error $\Delta_T$", frozen=start(problem))
+
+
+# %%
+short = errors(location, pl.schedules.polynomial(step_size), step_size=step_size)
+theorem = claims.theorem_4_8, heavy_tails.theorem_4_8
+claimed = short.judge("optimization", *theorem, slope=-1, about=location.name)
+
+exact = [start(location)]
 for eta in step_size / np.arange(1, steps):
     exact.append((1 - eta) ** 2 * exact[-1] + eta**2 * (n - 2) / (4 * n))
-agreement = pl.predict(
-    "exact_curve",
-    exact_claim,
-    error,
-    np.array(exact)[T - 1],
-    band=(0.9, 1.1),
-    about="the same runs",
-)
+recursion = pl.Claim("The exact curve", algorithm="SGD")
+predicted = np.array(exact)[short.axis["steps"] - 1]
+agreement = short.predict("exact_curve", recursion, predicted, band=(0.9, 1.1), about=location.name)
 
-report.plot(
+report.check(
     claimed,
     agreement,
-    caption="The same runs beside the theorem's bound, and beside the exact recursion. Wherever "
-    "the measured curve lies above the bound, the theorem fails.",
+    expect=["violated", "consistent"],
+    headline=True,
+    caption="The same runs beside the theorem's bound, and then beside the exact recursion, which "
+    "they cover. Wherever the measured curve lies above the bound, the theorem fails.",
 )
-report.show(claimed, expect="violated", headline=True)
-report.show(agreement, expect="consistent")
 
 # %% [markdown]
 # ## An exact counterexample
@@ -146,28 +135,31 @@ report.show(agreement, expect="consistent")
 # $441/2048 \approx 0.215$, and the bound is below $0.089$. For the excess risk, let $n = T^2$, so
 # that the claim is of order $1/T$.
 
-# %%
-far = pl.log_grid(2, 100 * steps, 12)
-left = np.cumprod(1 - step_size / np.arange(1, far[-1]))[far - 2] ** 2 / 2
-noiseless = replace(location.constants, tail=1, tail_scale=0.1)
 
-bound = heavy_tails.theorem_4_8(noiseless, steps=far, step_size=step_size, initial_gap=0.5)
-curve = pl.Curve.exact(far, left, "steps $T$", error.quantity)
-counterexample = pl.judge(
-    "counterexample", theorem, curve, bound, slope=-1, about="no noise, exactly"
+# %%
+def remaining(steps):
+    return np.cumprod(1 - step_size / np.arange(1, steps[-1]))[steps - 2] ** 2 / 2
+
+
+far = pl.log_grid(2, 100 * steps, 12)
+quiet = pl.Constants(smoothness=1, empirical_pl=1, tail=1, tail_scale=0.1)
+noiseless = pl.Axis.at_once(
+    steps=far, n=far**2.0, constants=quiet, step_size=step_size, initial_gap=0.5
+)
+counterexample = noiseless.exact(remaining, short.curve.quantity, frozen=0.5).judge(
+    "counterexample", *theorem, slope=-1, about="no noise, exactly"
+)
+second_claim = claims.theorem_4_8_excess, heavy_tails.theorem_4_8_excess
+excess = noiseless.exact(remaining, "excess risk", frozen=0.5).judge(
+    "excess_risk", *second_claim, slope=-1, about="no noise, $n = T^2$"
 )
 
-bound = heavy_tails.theorem_4_8_excess(noiseless, n=far**2.0, steps=far, step_size=step_size)
-curve = pl.Curve.exact(far, left, "steps $T$", "excess risk")
-excess = pl.judge("excess_risk", excess_claim, curve, bound, slope=-1, about="no noise, $n = T^2$")
-
-report.plot(
+report.check(
     counterexample,
     excess,
+    expect="violated",
     caption="Exact values, with no simulation, beside each of the two claims.",
 )
-report.show(counterexample, expect="violated")
-report.show(excess, expect="violated")
 
 # %% [markdown]
 # The proof of the excess-risk claim also assumes that the training risk is $O(1/n)$, which the
@@ -192,22 +184,28 @@ report.show(excess, expect="violated")
 warped = pl.problems.warped_mean(heavy=noise)
 report.constants(warped, "smoothness", "empirical_pl", "tail", "tail_scale", "noise_variance")
 
-for name, problem in [("location", location), ("warped", warped)]:
-    known, about = problem.constants, problem.name
-    gap = problem.excess(np.zeros(problem.dim)) + problem.dim / (2 * n)
-    first, offset = step_size / known.smoothness, 2 * known.smoothness
+# %%
+slow = claims.slow_optimization, repairs.slow_optimization
+fast = claims.fast_optimization, repairs.fast_optimization
 
-    short_steps, excess_risk = train(problem, pl.schedules.polynomial(first))
-    slow_bound = repairs.slow_optimization(known, steps=T, step_size=first, initial_gap=gap)
-    kept = pl.judge(f"slow_{name}", slow, short_steps, slow_bound, slope=-2 * first, about=about)
+eta, offset = step_size / warped.constants.smoothness, 2 * warped.constants.smoothness
+short_warped = errors(warped, pl.schedules.polynomial(eta), step_size=eta)
+long = errors(location, pl.schedules.shifted(1, 2), offset=2)
+long_warped = errors(warped, pl.schedules.shifted(1, offset), offset=offset)
 
-    long_steps, _ = train(problem, pl.schedules.shifted(1, offset))
-    bound = repairs.fast_optimization(known, steps=T, offset=offset, initial_gap=gap)
-    longer = pl.judge(f"fast_{name}", fast, long_steps, bound, slope=-1, about=about)
+repaired = [
+    short.judge("slow_location", *slow, slope=-2 * step_size, about=location.name),
+    long.judge("fast_location", *fast, slope=-1, about=location.name),
+    short_warped.judge("slow_warped", *slow, slope=-2 * eta, about=warped.name),
+    long_warped.judge("fast_warped", *fast, slope=-1, about=warped.name),
+]
 
-    report.plot(kept, longer, caption=f"Both repairs on {about}. Compare the vertical axes.")
-    report.show(kept, expect="within")
-    report.show(longer, expect="tight")
+report.check(
+    *repaired,
+    expect=["tight", "tight", "within", "tight"],
+    caption="Both repairs on the location problem, and then both on the warped mean. Compare the "
+    "vertical axes.",
+)
 
 # %% [markdown]
 # The longer steps have a price: the worst-case exponent of stability rises to $2\beta/\mu$.
@@ -217,17 +215,22 @@ for name, problem in [("location", location), ("warped", warped)]:
 # $n^{-2\mu/(2\mu+\beta)}$, which is $n^{-2/3}$ at best, where the paper has $n^{-3/4}$. Here are
 # that bound and the paper's optimisation claim on the non-convex problem.
 
-# %%
-bound = slow_bound + repairs.envelope_gap(known, n=n, steps=T, step_size=first)
-repaired = pl.judge("excess_repaired", total, excess_risk, bound, about=warped.name)
-bound = heavy_tails.theorem_4_8(known, steps=T, step_size=first, initial_gap=gap)
-nonconvex = pl.judge("nonconvex", theorem, short_steps, bound, slope=-1, about=warped.name)
 
-report.plot(
-    repaired, nonconvex, caption="Under the step cap, SGD on the warped mean barely advances."
+# %%
+def excess_risk(problem, run):
+    return problem.excess(run[1])
+
+
+risks = short_warped.axis.mean(excess_risk, "excess risk", frozen=warped.excess([0, 0]))
+total = risks.judge("excess_repaired", claims.excess_risk, repairs.slow_excess, about=warped.name)
+nonconvex = short_warped.judge("nonconvex", *theorem, slope=-1, about=warped.name)
+
+report.check(
+    total,
+    nonconvex,
+    expect=["consistent", "violated"],
+    caption="Under the step cap, SGD on the warped mean barely advances.",
 )
-report.show(repaired, expect="consistent")
-report.show(nonconvex, expect="violated")
 
 # %% [markdown]
 # ## Control: overstate the PL constant
@@ -237,16 +240,19 @@ report.show(nonconvex, expect="violated")
 
 # %%
 believed = replace(location.constants, empirical_pl=10)
-curve, _ = train(location, pl.schedules.shifted(10, 2))
-bound = repairs.fast_optimization(believed, offset=2, **setting)
-overstated = pl.judge(
-    "overstated_pl", control, curve, bound, slope=-1, about="the location problem"
+overstated = errors(location, pl.schedules.shifted(10, 2), offset=2, constants=believed).judge(
+    "overstated_pl",
+    pl.Claim("An overstated PL constant", "optimisation error $1/T$", role="control"),
+    repairs.fast_optimization,
+    slope=-1,
+    about=location.name,
 )
 
-report.plot(
-    overstated, caption=r"The repair's bound at $\mu = 10$, on a problem that has $\mu = 1$."
+report.check(
+    overstated,
+    expect="violated",
+    caption=r"The repair's bound at $\mu = 10$, on a problem that has $\mu = 1$.",
 )
-report.show(overstated, expect="violated")
 
 # %% [markdown]
 # ## Try it

@@ -1,170 +1,48 @@
 """The rows of the heavy-tails paper's tables, and its comparisons with earlier work."""
 
+from dataclasses import replace
+
 from pairlib.bounds._claim import Claim
+from pairlib.bounds.claims import _heavy_tails as _paper
 
-table_1_theorem_4_2 = Claim(
-    "Table 1, Theorem 4.2",
-    r"stability $LT^{1/2}\log T$ over $n$",
-    assumes="smooth, Lipschitz",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_1",
-)
 
-table_1_theorem_4_4 = Claim(
-    "Table 1, Theorem 4.4",
-    r"stability $\sqrt{\Gamma_\theta}\,T^{1/2}\log^{3/2}T$ over $n$",
-    assumes="smooth, sub-Weibull",
-    algorithm="SGD",
-    status="holds after a fix",
-    chapter="heavy_tails/table_1",
-)
+def _row(table: int, result: Claim) -> Claim:
+    """A row repeats a numbered result, so it has that result's rate, assumptions and status."""
+    statement, chapter = f"Table {table}, {result.statement}", f"heavy_tails/table_{table}"
+    return replace(result, statement=statement, chapter=chapter, summary="", uses=())
 
-table_1_theorem_4_6 = Claim(
-    "Table 1, Theorem 4.6",
-    r"stability $\sqrt{\Gamma_\theta}\,T^{1/4}\log^{3/2}T$ over $n$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="SGD",
-    status="holds after a fix",
-    chapter="heavy_tails/table_1",
-)
 
-table_1_theorem_4_9 = Claim(
-    "Table 1, Theorem 4.9",
-    r"stability $\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$ over $n$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="minibatch SGD",
-    status="holds after a fix",
-    chapter="heavy_tails/table_1",
-)
+def _comparison(table: int, statement: str, status: str) -> Claim:
+    chapter = f"heavy_tails/table_{table}"
+    return Claim(statement, "the smaller order", algorithm="SGD", status=status, chapter=chapter)
 
-theorem_4_2_against_shen_condition = Claim(
-    "Theorem 4.2 against Shen et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="needs an extra hypothesis",
-    chapter="heavy_tails/table_1",
-)
 
-theorem_4_2_against_shen = Claim(
-    "Theorem 4.2 against Shen et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_1",
-)
+table_1_theorem_4_2 = _row(1, _paper.theorem_4_2)
+table_1_theorem_4_4 = _row(1, _paper.theorem_4_4)
+table_1_theorem_4_6 = _row(1, _paper.theorem_4_6)
+table_1_theorem_4_9 = _row(1, _paper.theorem_4_9)
 
-theorem_4_2_against_lei = Claim(
-    "Theorem 4.2 against Lei et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_1",
-)
+table_2_theorem_4_8 = _row(2, _paper.theorem_4_8_excess)
+table_2_theorem_4_11 = _row(2, _paper.theorem_4_11_excess)
 
-theorem_4_4_against_theorem_4_2 = Claim(
-    "Theorem 4.4 against Theorem 4.2",
-    "the smaller order",
-    algorithm="SGD",
-    status="needs an extra hypothesis",
-    chapter="heavy_tails/table_1",
-)
+table_4_corollary_4_3 = _row(4, _paper.corollary_4_3)
+table_4_corollary_4_5 = _row(4, _paper.corollary_4_5)
+table_4_corollary_4_7 = _row(4, _paper.corollary_4_7)
+table_4_corollary_4_10 = _row(4, _paper.corollary_4_10)
+table_4_theorem_4_8 = _row(4, _paper.theorem_4_8)
+table_4_theorem_4_11 = _row(4, _paper.theorem_4_11)
 
-table_2_theorem_4_8 = Claim(
-    "Table 2, Theorem 4.8",
-    r"excess risk $n^{-3/4}\log^{3/2} n$ at $T = n$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="SGD",
-    status="false as stated",
-    chapter="heavy_tails/table_2",
+theorem_4_2_against_shen = _comparison(
+    1, "Theorem 4.2 against Shen et al.", "needs an extra hypothesis"
 )
-
-table_2_theorem_4_11 = Claim(
-    "Table 2, Theorem 4.11",
-    r"excess risk $n^{b'-1}\log^{3/2} n$ at $T = n$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="minibatch SGD",
-    status="false as stated",
-    chapter="heavy_tails/table_2",
+theorem_4_2_against_hardt = _comparison(1, "Theorem 4.2 against Hardt et al.", "holds")
+theorem_4_2_against_lei = _comparison(1, "Theorem 4.2 against Lei et al.", "holds")
+theorem_4_4_against_theorem_4_2 = _comparison(
+    1, "Theorem 4.4 against Theorem 4.2", "needs an extra hypothesis"
 )
-
-theorem_4_8_against_lei = Claim(
-    "Theorem 4.8 against Lei et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_2",
-)
-
-table_4_corollary_4_3 = Claim(
-    "Table 4, Corollary 4.3",
-    r"gap $L^2T^{1/2}\log T$ over $n$",
-    assumes="smooth, Lipschitz",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_4",
-)
-
-table_4_corollary_4_5 = Claim(
-    "Table 4, Corollary 4.5",
-    r"gap $C_\theta T^{1/2}\log^{3/2}T$ over $n$",
-    assumes="smooth, sub-Weibull (uniform)",
-    algorithm="SGD",
-    status="needs an extra hypothesis",
-    chapter="heavy_tails/table_4",
-)
-
-table_4_corollary_4_7 = Claim(
-    "Table 4, Corollary 4.7",
-    r"gap $C_\theta T^{1/4}\log^{3/2}T$ over $n$",
-    assumes="smooth, PL, sub-Weibull (uniform)",
-    algorithm="SGD",
-    status="needs an extra hypothesis",
-    chapter="heavy_tails/table_4",
-)
-
-table_4_corollary_4_10 = Claim(
-    "Table 4, Corollary 4.10",
-    r"gap $C_\theta T^{b'}\log^{3/2}T$ over $n$",
-    assumes="smooth, PL, sub-Weibull (uniform)",
-    algorithm="minibatch SGD",
-    status="needs an extra hypothesis",
-    chapter="heavy_tails/table_4",
-)
-
-table_4_theorem_4_8 = Claim(
-    "Table 4, Theorem 4.8",
-    "optimisation error $1/T$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="SGD",
-    status="false as stated",
-    chapter="heavy_tails/table_4",
-)
-
-table_4_theorem_4_11 = Claim(
-    "Table 4, Theorem 4.11",
-    "optimisation error $1/T$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="minibatch SGD",
-    status="false as stated",
-    chapter="heavy_tails/table_4",
-)
-
-corollary_4_3_against_shen = Claim(
-    "Corollary 4.3 against Shen et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_4",
-)
-
-corollary_4_7_against_lei = Claim(
-    "Corollary 4.7 against Lei et al.",
-    "the smaller order",
-    algorithm="SGD",
-    status="holds",
-    chapter="heavy_tails/table_4",
-)
+theorem_4_8_against_lei = _comparison(2, "Theorem 4.8 against Lei et al.", "holds")
+corollary_4_3_against_shen = _comparison(4, "Corollary 4.3 against Shen et al.", "holds")
+corollary_4_7_against_lei = _comparison(4, "Corollary 4.7 against Lei et al.", "holds")
 
 factor_in_corollary_4_5 = Claim(
     "The factor in Corollary 4.5",
