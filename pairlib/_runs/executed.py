@@ -50,7 +50,8 @@ def _finding_outputs(document: NotebookNode) -> Iterator[tuple[dict[str, Any], s
     for cell in document.cells:
         for output in cell.get("outputs", []):
             if finding := output.get("metadata", {}).get("pairlib", {}).get("finding"):
-                yield finding, output.data.get("text/markdown", "")
+                line = output.metadata.pairlib.get("headline")
+                yield finding, line or output.data.get("text/markdown", "")
 
 
 def _markdown(text: str, tag: str) -> Any:

@@ -2,71 +2,60 @@
 
 import html
 from collections import defaultdict
-from typing import Any
 
-from pairlib.report._markdown import badge, number, slope_is_telling, slope_text, value_text
-
-_PARTS = {
-    "heavy_tails": "Heavy tails",
-    "learning_rates": "Learning rates",
-    "applications": "Applications",
-    "beyond": "Beyond",
-}
-# Of a claim's findings, the row shows the one whose outcome comes first here.
-_TELLING = ("violated", "inconclusive", "tight", "consistent", "out_of_scope", None)
-_HEADINGS = ("Result", "Assumes", "Claims", "Measured", "Outcome", "Proof status")
+from pairlib._site.links import Findings, folder_of, folder_title, link, most_telling, status_badge
+from pairlib._verdicts.finding import Finding
+from pairlib.bounds._claim import Claim
+from pairlib.bounds.claims import catalogue
+from pairlib.report._findings import badges, figures, quantity
+from pairlib.report._markdown import table_markdown
 
 
-def ledger(findings: list[dict[str, Any]]) -> str:
+def ledger(findings: Findings) -> str:
     """Return the ledger in MyST. Its filters are built in the browser, from the rows' data."""
-    claims = defaultdict(list)
-    for finding in sorted(findings, key=_reading_order):
-        keys = ("notebook", "statement", "role", "rate", "status")
-        claims[tuple(finding.get(key) for key in keys)].append(finding)
-    rows = [list(_HEADINGS), ["---"] * len(_HEADINGS), *map(_row, claims.values())]
-    table = "\n".join("| " + " | ".join(row) + " |" for row in rows)
-    return f":::{{div}} ledger\n{table}\n:::"
+    rows = [
+        _row(chapter, claim, group)
+        for chapter, own in findings.items()
+        for claim, group in _by_claim(chapter, own).items()
+    ]
+    return f":::{{div}} ledger\n{table_markdown(rows)}\n:::"
 
 
-def _reading_order(finding: dict[str, Any]) -> tuple[int, bool, str]:
-    part, _, name = finding["notebook"].partition("/")
-    padded = "_".join(word.zfill(2) for word in name.split("_"))
-    return [*_PARTS, part].index(part), name.startswith(("table", "explorer")), padded
+def _by_claim(chapter: str, findings: list[Finding]) -> dict[Claim, list[Finding]]:
+    """A statement of the catalogue that its chapter only argues gets a row as well."""
+    groups = defaultdict(list)
+    for finding in findings:
+        groups[finding.claim].append(finding)
+    judged = {finding.claim.statement for finding in findings}
+    entries = (claim for claim in catalogue().values() if claim.chapter == chapter)
+    return groups | {claim: [] for claim in entries if claim.statement not in judged}
 
 
-def _row(group: list[dict[str, Any]]) -> list[str]:
-    shown = min(group, key=lambda f: (_TELLING.index(f["outcome"]), not f.get("headline")))
-    shown = defaultdict(lambda: None, shown)
-    part, _, name = shown["notebook"].partition("/")
+def _row(chapter: str, claim: Claim, group: list[Finding]) -> dict[str, str]:
+    shown = most_telling(group) if group else None
+    outcome = (shown.outcome or "measured").replace("_", " ") if shown else "not run"
     facets = {
-        "paper": _PARTS.get(part, part),
-        "algorithm": shown["algorithm"] or "any",
-        "outcome": (shown["outcome"] or "measured").replace("_", " "),
-        "role": shown["role"],
+        "paper": folder_title(folder_of(chapter)),
+        "status": claim.status or "none",
+        "outcome": outcome,
+        "algorithm": claim.algorithm,
+        "role": claim.role,
     }
     data = " ".join(f'data-{key}="{html.escape(value)}"' for key, value in facets.items())
-    where = f"{part}/<wbr>{name}" + ("" if shown["role"] == "claim" else f" · {shown['role']}")
-    others = f" (1 of {len(group)} findings)" if len(group) > 1 else ""
-    link = f"[{shown['statement'] or shown['id']}]({shown['notebook']}.ipynb)"
-    cells = [
-        f"{link} <small {data}>{where}</small>",
-        shown["assumes"],
-        shown["rate"],
-        f"{_measured(shown)} <small>{shown['about'] or ''}{others}</small>",
-        badge(shown["outcome"]),
-        shown["status"],
-    ]
-    return [" ".join((cell or "").split()).replace("|", r"\|") for cell in cells]
+    where = html.escape(chapter).replace("/", "/<wbr>")
+    where += "" if claim.role == "claim" else f" · {claim.role}"
+    assumes = f" <small>Assumes: {claim.assumes}</small>" if claim.assumes else ""
+    return {
+        "Result": f"{link(claim.statement, chapter, shown)} <small {data}>{where}</small>",
+        "Claims": claim.rate + assumes,
+        "Proof status": status_badge(claim.status),
+        "Outcome": badges(shown) if shown else outcome,
+        "Measured": _measured(chapter, shown, group) if shown else "",
+    }
 
 
-def _measured(finding: dict[str, Any]) -> str:
-    parts = []
-    if slope_is_telling(finding["slope_interval"], finding["claimed_slope"], finding["ratio"]):
-        parts.append("slope " + slope_text(finding["slope"], finding["slope_interval"]))
-    if finding["value"] is not None:
-        parts.append(value_text(finding["value"], finding["interval"]))
-    if finding["ratio"] is not None:
-        parts.append(
-            f"ratio {number(finding['ratio'], 3 if finding['role'] == 'prediction' else 2)}"
-        )
-    return ", ".join(parts).replace("[", r"\[")
+def _measured(chapter: str, shown: Finding, group: list[Finding]) -> str:
+    measured = ": ".join(filter(None, [quantity(shown), "; ".join(figures(shown))]))
+    others = [link(html.escape(f.id), chapter, f) for f in group if f is not shown]
+    notes = [shown.about, f"See also {', '.join(others)}" if others else ""]
+    return f"{measured} <small>{'. '.join(filter(None, notes))}</small>"

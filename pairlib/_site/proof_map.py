@@ -1,69 +1,71 @@
-"""The heavy-tails paper's proof map, with each result's status taken from the findings."""
+"""A paper's proof map, drawn from what the catalogue says that each proof uses."""
 
 import html
-from typing import Any
+from collections import defaultdict
+from graphlib import TopologicalSorter
+from statistics import mean
 
-from pairlib.bounds._claim import STATUSES
+from pairlib._site.links import Findings, folder_of, numbered_results, status_class
+from pairlib.bounds._claim import Claim
 
-# Each result's column and row, and the results that its proof uses.
-_NODES = {
-    "Lemma C.1": (0, 1, ()),
-    "Lemma C.2": (0, 2, ()),
-    "Lemma C.3": (0, 3, ()),
-    "Lemma C.4": (0, 6, ()),
-    "Theorem 4.2": (1, 0, ("Lemma C.2",)),
-    "Theorem 4.4": (1, 1, ("Lemma C.1", "Lemma C.2", "Lemma C.3")),
-    "Theorem 4.6": (1, 2, ("Lemma C.1", "Lemma C.2", "Lemma C.3")),
-    "Theorem 4.9": (1, 3, ("Lemma C.1", "Lemma C.2", "Lemma C.3")),
-    "Theorem 4.1(b)": (1, 4, ("Lemma C.3",)),
-    "Theorem 4.1(a)": (1, -1, ()),
-    "Theorem C.5": (1, 5, ("Lemma C.3",)),
-    "Theorem C.6": (1, 6, ("Lemma C.4",)),
-    "Corollary 4.3": (2, -0.5, ("Theorem 4.1(a)", "Theorem 4.2")),
-    "Corollary 4.5": (2, 1, ("Theorem 4.1(b)", "Theorem 4.4")),
-    "Corollary 4.7": (2, 2, ("Theorem 4.1(b)", "Theorem 4.6")),
-    "Corollary 4.10": (2, 3, ("Theorem 4.1(b)", "Theorem 4.9")),
-    "Corollary C.7": (2, 5.5, ("Theorem C.5", "Theorem C.6")),
-    "Theorem 4.8": (3, 2, ("Corollary 4.7",)),
-    "Theorem 4.11": (3, 3, ("Corollary 4.10",)),
-}
-_WIDTH, _HEIGHT, _ACROSS, _DOWN = 150, 50, 200, 64
+_WIDTH, _HEIGHT, _ACROSS, _DOWN = 160, 50, 215, 62
 
 
-def proof_map(findings: list[dict[str, Any]]) -> str:
-    """Return the map as inline SVG, in which each result links to its chapter."""
-    corner = {name: (x * _ACROSS, (y + 1) * _DOWN) for name, (x, y, _) in _NODES.items()}
+def proof_map(findings: Findings, folder: str) -> str:
+    """Return the map as inline SVG for a page in ``folder``. Each result links to its chapter."""
+    results = {c.statement: c for c in numbered_results(findings) if folder_of(c.chapter) == folder}
+    uses = {name: [used for used in c.uses if used in results] for name, c in results.items()}
+    joined = {name for user, used in uses.items() if used for name in (user, *used)}
+    corners = _layout({name: used for name, used in uses.items() if name in joined})
+    if not corners:
+        return ""
     shapes = []
-    for name, (_, _, sources) in _NODES.items():
-        for source in sources:
-            (x0, y0), (x1, y1) = corner[source], corner[name]
-            ends = f"M{x0 + _WIDTH} {y0 + _HEIGHT / 2} L{x1} {y1 + _HEIGHT / 2}"
-            shapes.append(f'<path d="{ends}"/>')
-    for name, (x, y) in corner.items():
-        own = [
-            finding
-            for finding in findings
-            if finding.get("statement") == name and finding.get("status")
-            if finding["notebook"].startswith("heavy_tails/") and "table" not in finding["notebook"]
-        ]
-        shapes.append(f'<g transform="translate({x} {y})">{_node(name, own)}</g>')
-    size = f"{3 * _ACROSS + _WIDTH} {7 * _DOWN + _HEIGHT}"
+    for name, (x, y) in corners.items():
+        for left, top in (corners[used] for used in uses[name]):
+            shapes.append(
+                f'<path d="M{left + _WIDTH} {top + _HEIGHT / 2} L{x} {y + _HEIGHT / 2}"/>'
+            )
+    for name, (x, y) in corners.items():
+        shapes.append(f'<g transform="translate({x} {y})">{_node(results[name])}</g>')
+    xs, ys = zip(*corners.values(), strict=True)
     return (
-        f'<div class="proof-map"><svg viewBox="0 0 {size}" role="group" '
-        f'aria-label="Which result each proof uses">{"".join(shapes)}</svg></div>'
+        f'<div class="proof-map"><svg viewBox="0 0 {max(xs) + _WIDTH} {max(ys) + _HEIGHT}" '
+        f'role="group" aria-label="Which result each proof uses">{"".join(shapes)}</svg></div>'
     )
 
 
-def _node(name: str, findings: list[dict[str, Any]]) -> str:
-    statuses = {finding["status"] for finding in findings}
-    status = max(statuses, key=STATUSES.index, default="not in this build")
-    if "false as stated" in statuses:
-        status = "false as stated" if len(statuses) == 1 else "false in one form"
-    box = (
-        f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="6" class="{status.split()[0]}"/>'
-        f'<text x="{_WIDTH / 2}" y="21" class="name">{name}</text>'
-        f'<text x="{_WIDTH / 2}" y="39">{status}</text>'
+def _layout(uses: dict[str, list[str]]) -> dict[str, tuple[int, int]]:
+    """Put each result in the column after all that it uses, about level with its neighbours."""
+    column: dict[str, int] = {}
+    for name in TopologicalSorter(uses).static_order():
+        column[name] = max((column[used] + 1 for used in uses[name]), default=0)
+    users = {name: [user for user in uses if name in uses[user]] for name in uses}
+    for name in uses:
+        if not uses[name]:  # Beside its first user, so that its lines cross no box.
+            column[name] = min(column[user] for user in users[name]) - 1
+    columns = defaultdict(list)
+    for name in uses:
+        columns[column[name]].append(name)
+    # The fullest column keeps the paper's order, and the others are placed outwards from it.
+    fullest = max(columns, key=lambda x: len(columns[x]))
+    row: dict[str, float] = {name: k for k, name in enumerate(columns.pop(fullest))}
+    for x in sorted(columns, key=lambda x: abs(x - fullest)):
+        wanted = {
+            name: mean([row[other] for other in uses[name] + users[name] if other in row] or [0])
+            for name in columns[x]
+        }
+        free = 0.0
+        for name in sorted(wanted, key=wanted.__getitem__):
+            row[name] = max(wanted[name], free)
+            free = row[name] + 1
+    return {name: (column[name] * _ACROSS, round(row[name] * _DOWN)) for name in uses}
+
+
+def _node(claim: Claim) -> str:
+    status, page = claim.status or "undecided", claim.chapter.partition("/")[2]
+    return (
+        f'<a href="{html.escape(page)}.html">'
+        f'<rect width="{_WIDTH}" height="{_HEIGHT}" rx="6" class="{status_class(status)}"/>'
+        f'<text x="{_WIDTH / 2}" y="21" class="name">{html.escape(claim.statement)}</text>'
+        f'<text x="{_WIDTH / 2}" y="39">{status}</text></a>'
     )
-    if not findings:
-        return box
-    return f'<a href="{html.escape(findings[0]["notebook"].split("/")[-1])}.html">{box}</a>'

@@ -1,23 +1,35 @@
-"""Markdown outputs. They read alike in JupyterLab and in the book."""
+"""Markdown outputs. They read alike in JupyterLab and in the book, and a script prints them."""
 
+import html
 import math
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 from IPython.display import Markdown, display
 
-from pairlib._verdicts.finding import OUTCOMES, Finding
 from pairlib.bounds._constants import SYMBOLS
 from pairlib.problems._problem import Problem
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+class _Printable(Markdown):
+    def __repr__(self) -> str:
+        markup = r"</?(a|br|small|span)\b[^>]*>|\*\*|^> "
+        return html.unescape(re.sub(markup, "", self.data)).replace("−", "-")
+
+    def __str__(self) -> str:
+        """What a script prints, on a console that may lack some of the symbols."""
+        encoding = sys.stdout.encoding or "utf-8"
+        return repr(self).encode(encoding, "replace").decode(encoding)
+
+
 def say(markdown: str, **metadata: Any) -> None:
     """Display Markdown. Pass any words that came from a reader through ``text`` first."""
-    display(Markdown(markdown), metadata={"pairlib": metadata} if metadata else None)  # type: ignore[no-untyped-call]
+    display(_Printable(markdown), metadata={"pairlib": metadata} if metadata else None)  # type: ignore[no-untyped-call]
 
 
 def text(words: object) -> str:
@@ -44,15 +56,6 @@ def signed(value: float, places: int = 2) -> str:
     return f"{round(value, places) + 0:.{places}f}".replace("-", "−")
 
 
-def slope_is_telling(
-    interval: Sequence[float] | None, claimed: float | None, ratio: float | None
-) -> bool:
-    """An exact curve beside an explicit bound is judged by its height, unless it claims a power."""
-    if not interval:
-        return False
-    return ratio is None or claimed is not None or interval[1] - interval[0] > 1e-9
-
-
 def slope_text(slope: float, interval: Sequence[float]) -> str:
     low, high = interval
     if high - low < 1e-9:
@@ -71,18 +74,17 @@ def value_text(value: float, interval: Sequence[float | None] | None) -> str:
     return f"{value:z,.{decimals}f} [{low:z,.{decimals}f}, {high:z,.{decimals}f}]".replace("-", "−")
 
 
-def badge(outcome: str | None) -> str:
-    label = (outcome or "measured").replace("_", " ")
-    return f'<span class="outcome {outcome or "measured"}">{label}</span>'
-
-
 def table(rows: Iterable[Mapping[str, Any]]) -> None:
     """Display a table, from a mapping of heading to cell for each row. Text is Markdown."""
+    say(table_markdown(rows))
+
+
+def table_markdown(rows: Iterable[Mapping[str, Any]]) -> str:
     listed = list(rows)
     headings = list(dict.fromkeys(heading for row in listed for heading in row))
     cells = [headings, ["---"] * len(headings)]
     cells += [[_cell(row.get(heading)) for heading in headings] for row in listed]
-    say("\n".join("| " + " | ".join(line) + " |" for line in cells))
+    return "\n".join("| " + " | ".join(line) + " |" for line in cells)
 
 
 def _cell(value: Any) -> str:
@@ -90,7 +92,10 @@ def _cell(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, Real):
         return number(value)  # type: ignore[arg-type]
-    return "" if value is None else str(value)
+    line = "" if value is None else " ".join(str(value).split())
+    # A bar would end the cell, and Markdown would take the backslash off TeX's double bar.
+    line = re.sub(r"\$.+?\$", lambda tex: tex[0].replace(r"\|", r"\Vert "), line)
+    return re.sub(r"(?<!\\)\|", r"\\|", line)
 
 
 def constants(problem: Problem, *names: str) -> None:
@@ -105,50 +110,3 @@ def constants(problem: Problem, *names: str) -> None:
             groups[group].append(f"{symbol} = {number(value)}")
     sentences = [f"{group}: {', '.join(parts)}." for group, parts in groups.items() if parts]
     say(f"**Constants of {problem.name}.** {' '.join(sentences)}")
-
-
-def show(finding: Finding, *, expect: str | None = None, headline: bool = False) -> None:
-    """Display a finding's line, and so enter it in ``results.json`` and the ledger.
-
-    Parameters
-    ----------
-    finding
-        From ``judge``, ``predict`` or ``record``.
-    expect
-        The outcome that the surrounding prose describes, or "within" for tight or consistent. It
-        never changes the outcome: the line says when they differ, and the default build fails.
-    headline
-        Repeat the line at the top of the page.
-    """
-    if expect not in (*OUTCOMES, "within", None):
-        raise ValueError(f"expect must be one of {', '.join(OUTCOMES)} or within, not {expect!r}")
-    role = f" ({finding.claim.role})" if finding.claim.role in ("repair", "control") else ""
-    about = f": {finding.about}" if finding.about else ""
-    line = f"> {badge(finding.outcome)} **{finding.claim.statement}**{role}{about}. "
-    line += " ".join(_details(finding))
-    described = ("tight", "consistent") if expect == "within" else (expect,)
-    if expect and finding.outcome not in described:
-        usual = " or ".join(map(str, described)).replace("_", " ")
-        line += f" *The text describes the default run, where this is {usual}.*"
-    say(line, finding=finding.to_dict() | {"expected": expect, "headline": headline})
-
-
-def _details(finding: Finding) -> Iterable[str]:
-    if finding.broken:
-        yield f"It needs {'; '.join(finding.broken)}."
-    if finding.value is not None:
-        yield f"Value {value_text(finding.value, finding.interval)}."
-    telling = slope_is_telling(finding.slope_interval, finding.claimed_slope, finding.ratio)
-    if telling and finding.slope is not None and finding.slope_interval and finding.fit_range:
-        slope = slope_text(finding.slope, finding.slope_interval)
-        first, last = (
-            number(end, 5 if end % 1 == 0 and end < 1e5 else 3) for end in finding.fit_range
-        )
-        power = finding.claimed_slope
-        claimed = "" if power is None else f", against a claimed {signed(power)}"
-        yield f"Slope {slope} from {first} to {last}{claimed}."
-    if finding.ratio is not None:
-        if finding.claim.role == "prediction":
-            yield f"Measured over predicted is {number(finding.ratio)} at the worst point."
-        else:
-            yield f"It reaches {number(finding.ratio, 2)} times the bound."

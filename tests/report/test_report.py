@@ -36,7 +36,10 @@ def test_a_finding_line_carries_its_record_and_owns_up_to_a_surprise(shown):
     report.show(FINDING, expect="violated")
     report.show(FINDING, expect="within")
     (agreed, _), (surprised, metadata) = shown
-    assert "Slope −0.50 (exact) from 10 to 100, against a claimed −1.00" in agreed
+    assert (
+        "Risk against n: slope −0.50 (exact) from 10 to 100, where the claimed power is −1.00"
+        in agreed
+    )
     assert "10 times the bound" in agreed
     assert "default run" not in agreed
     assert "default run, where this is tight or consistent" in surprised

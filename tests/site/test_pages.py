@@ -1,68 +1,115 @@
-"""The ledger and the proof map say what the findings say."""
+"""The scorecard, the ledger and the proof map say what the catalogue and the findings say."""
 
-import nbformat
+import re
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
+import pytest
+import yaml
 from bs4 import BeautifulSoup
 
 import pairlib as pl
-from pairlib._site.chapter import as_book_page
-from pairlib._site.ledger import ledger
-from pairlib._site.proof_map import proof_map
+from pairlib._site import front_figure, ledger, links, pages
+from pairlib.report._html import to_html
 
+ROOT = Path(__file__).parents[2]
 X = np.array([1.0, 10, 100])
 
 
-def finding(notebook, statement, status, power, rate="$1/n$"):
-    claim = pl.Claim(statement, rate, assumes="smooth", status=status)
-    judged = pl.judge("id", claim, pl.Curve.exact(X, X**power), pl.Bound.explicit(1 / X), slope=-1)
-    return judged.to_dict() | {"notebook": f"heavy_tails/{notebook}"}
+def claim(statement, chapter, status, *uses):
+    chapter, summary = f"heavy_tails/{chapter}", f"About {statement}."
+    rate = r"$\|x\|\le 1/n$"
+    return pl.Claim(statement, rate, status=status, chapter=chapter, summary=summary, uses=uses)
+
+
+LEMMA = claim("Lemma C.2", "lemmas", "holds")
+STABLE = claim("Theorem 4.2", "theorem_4_2", "holds", "Lemma C.2")
+ARGUED = claim("Corollary 4.3", "theorem_4_2", "holds after a fix", "Theorem 4.2")
+FALSE = claim("Theorem 4.11", "theorem_4_11", "false as stated", "Corollary 4.3")
+ABSENT = claim("Theorem 4.12", "not_in_this_copy", "false as stated")
+
+
+def finding(id, claim, power, vacuous=None):
+    curve = pl.Curve.exact(X, X**power, "n", "risk")
+    judged = pl.judge(id, claim, curve, pl.Bound.explicit(1 / X), slope=-1)
+    return replace(judged, vacuous=vacuous).to_dict() | {"notebook": claim.chapter}
 
 
 FINDINGS = [
-    finding("theorem_4_11", "Theorem 4.11", "false as stated", -1),
-    finding("theorem_4_11", "Theorem 4.11", "false as stated", -0.5),
-    finding("theorem_4_4", "Corollary 4.5", "false as stated", 0),
-    finding("theorem_4_4", "Corollary 4.5", "undecided", -2, rate="an order"),
-    finding("theorem_4_2", "Theorem 4.2", "holds", -1),
+    finding("sums", LEMMA, -2, vacuous=True),
+    finding("gentle", FALSE, -1),
+    finding("quadratic", FALSE, -0.5),
+    finding("idle", STABLE, -1, vacuous=True),
+    finding("moving", STABLE, -2),
 ]
 
 
-def test_the_ledger_has_a_row_per_claim_in_reading_order_and_hides_no_violation():
-    rows = [line.split(" | ") for line in ledger(FINDINGS).splitlines()[3:-1]]
-    assert [row[0].split("]")[0][3:] for row in rows] == [
-        "Theorem 4.2", "Corollary 4.5", "Corollary 4.5", "Theorem 4.11",
-    ]  # fmt: skip
-    outcomes = [BeautifulSoup(row[4], "html.parser").text for row in rows]
-    assert outcomes == ["tight", "violated", "consistent", "violated"]
-    assert rows[-1][3].startswith("slope −0.50 (exact), ratio 10")
+@pytest.fixture
+def generated(tmp_path, monkeypatch):
+    entries = dict(enumerate([ABSENT, FALSE, LEMMA, ARGUED, STABLE]))
+    for module in (ledger, links, pages):
+        monkeypatch.setattr(module, "catalogue", lambda: entries)
+    chapters = ["lemmas", "theorem_4_2", "theorem_4_11"]
+    (tmp_path / "_toc.yml").write_text("".join(f"- file: book/heavy_tails/{c}\n" for c in chapters))
+    pages.write_generated(FINDINGS, tmp_path / "book")
+
+    def page(name):
+        text = (tmp_path / "book" / "_generated" / f"{name}.md").read_text("utf-8")
+        return BeautifulSoup(to_html(re.sub(":::.*", "", text)), "html.parser")
+
+    return page
 
 
-def test_the_proof_map_takes_its_statuses_and_links_from_the_findings():
-    links = BeautifulSoup(proof_map(FINDINGS), "html.parser").select("a")
-    assert {link["href"]: link.get_text(": ") for link in links} == {
-        "theorem_4_2.html": "Theorem 4.2: holds",
-        "theorem_4_4.html": "Corollary 4.5: false in one form",
-        "theorem_4_11.html": "Theorem 4.11: false as stated",
-    }
-
-
-def test_a_page_shows_the_experiment_and_only_the_output_of_its_reporting():
-    work = "x = 1\nreport.show(pl.record('x', 'X', x))"
-    reporting = "for k in range(2):\n    report.say(k)\nreport.say('''a\nb''')"
-    long = "\n".join(["y = 1"] * 30)
-    sources = [f"{work}\n\n{reporting}", "%time 1", "z = 1; report.say(z)", long]
-    output = nbformat.v4.new_output("display_data", {"text/markdown": "said"})
-    document = nbformat.v4.new_notebook(
-        cells=[nbformat.v4.new_code_cell(source, outputs=[output]) for source in sources]
-    )
-    record = {"parameters": {}, "seed": 0, "versions": {}, "seconds": 1, "command": "c"}
-    document.metadata = {"pairlib": record, "language_info": {"name": "python"}}
-    as_book_page(document)
-    nbformat.validate(document)
-    assert [(c.source, c.metadata.get("tags"), len(c.outputs)) for c in document.cells[:-1]] == [
-        (work, None, 0),
-        (reporting, ["remove-input"], 1),
-        ("%time 1", None, 1),
-        ("z = 1; report.say(z)", None, 1),
-        (long, ["hide-input"], 1),
+def test_the_scorecard_opens_on_the_theorems_and_links_to_the_counterexample(generated):
+    rows = generated("scorecard_heavy_tails").select("tbody tr")
+    assert [[cell.text for cell in row.select("td")] for row in rows] == [
+        ["Theorem 4.2", "holds", "About Theorem 4.2. Experiment"],
+        ["Corollary 4.3", "holds after a fix", "About Corollary 4.3."],
+        ["Theorem 4.11", "false as stated", "About Theorem 4.11. Counterexample"],
+        ["Lemma C.2", "holds", "About Lemma C.2. Experiment"],
     ]
+    assert rows[2].select("a")[1]["href"] == "heavy_tails/theorem_4_11.html#finding-quadratic"
+    assert generated("statuses_heavy_tails").a["href"] == "../heavy_tails/theorem_4_2.html"
+    assert generated("tally").text.strip() == (
+        "Of 4 numbered results: 2 holds, 1 holds after a fix, 1 false as stated. "
+        "False as stated: Theorem 4.11."
+    )
+
+
+def test_the_ledger_hides_no_violation_and_prefers_a_finding_that_is_not_vacuous(generated):
+    rows = [row.select("td") for row in generated("ledger").select("tbody tr")]
+    assert [(row[0].a["href"].partition("/")[2], row[3].text) for row in rows] == [
+        ("theorem_4_2.html#finding-moving", "consistent"),
+        ("theorem_4_2.html", "not run"),
+        ("theorem_4_11.html#finding-quadratic", "violated"),
+        ("lemmas.html#finding-sums", "consistent vacuous"),
+    ]
+    assert rows[2][4].text.startswith("risk against n: slope −0.50 (exact)")
+    assert rows[2][4].a["href"].endswith("#finding-gentle")
+    assert rows[0][1].text == r"\(\Vert x\Vert \le 1/n\)"
+
+
+def test_the_proof_map_puts_each_result_after_those_that_it_uses(generated):
+    drawn = generated("proof_map")
+    boxes = sorted(drawn.select("g"), key=lambda g: int(re.findall(r"\d+", g["transform"])[0]))
+    assert [(box.a["href"], box.get_text(": ")) for box in boxes] == [
+        ("lemmas.html", "Lemma C.2: holds"),
+        ("theorem_4_2.html", "Theorem 4.2: holds"),
+        ("theorem_4_2.html", "Corollary 4.3: holds after a fix"),
+        ("theorem_4_11.html", "Theorem 4.11: false as stated"),
+    ]
+    assert len({box["transform"] for box in boxes}) == 4
+    assert len(drawn.select("path")) == 3
+
+
+def test_the_front_figure_is_left_out_of_a_copy_that_lacks_its_chapters():
+    design = yaml.safe_load((ROOT / "book" / "_front_figure.yml").read_bytes())
+    entries = [
+        finding(curve["id"], STABLE, -1) | {"notebook": panel["notebook"]}
+        for panel in design["panels"]
+        for curve in panel["curves"]
+    ]
+    whole = front_figure.front_figure(links.by_chapter(entries), ROOT / "book")
+    assert whole.count("<img") == len(design["panels"])
+    assert front_figure.front_figure(links.by_chapter(entries[1:]), ROOT / "book") == ""

@@ -1,0 +1,106 @@
+"""Figures and tables as files, for a paper or a talk."""
+
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from pairlib._base import checks
+from pairlib._base.output import write_whole
+from pairlib._verdicts.finding import Finding
+from pairlib.report._downloads import csv_bytes
+from pairlib.report._drawing import draw_titled, finish, rendered, style
+from pairlib.report._drawn import drawn_rows
+from pairlib.report._findings import rows
+from pairlib.report._markdown import table_markdown
+
+_COLUMN = 3.25  # Inches: a column of most two-column journals.
+_NARROWEST_PANEL = 2.6
+
+
+def save_figure(path: str | os.PathLike[str], *findings: Finding, width: float = _COLUMN) -> None:
+    """Write what ``plot`` displays to a file. The path and width are as in ``figure_file``."""
+    _check_findings(findings)
+    with figure_file(path, len(findings), width=width) as axes:
+        for ax, finding in zip(axes, findings, strict=True):
+            draw_titled(ax, finding)
+
+
+@contextmanager
+def figure_file(
+    path: str | os.PathLike[str], panels: int = 1, *, width: float = _COLUMN
+) -> Iterator[list[Axes]]:
+    """Yield a list of axes to draw on, as ``figure`` does, and then write them to one file.
+
+    Parameters
+    ----------
+    path
+        It ends in .pdf, .svg or .png for the picture, or in .csv for the numbers that are drawn.
+    panels
+        They stand side by side as far as the width allows.
+    width
+        In inches. The text is 8 points at any width, so include the file without scaling it.
+    """
+    kind = _kind(path, "pdf", "svg", "png", "csv")
+    width = checks.number("width", width, 1.5, 50)
+    if panels < 1:
+        raise ValueError(f"panels must be at least 1, not {panels}")
+    across = max(1, min(panels, int(width / _NARROWEST_PANEL)))
+    down = math.ceil(panels / across)
+    with style(font_size=8):
+        sheet = Figure(dpi=72, layout="constrained")
+        parts: Any = sheet.subfigures(down, across, squeeze=False)
+        axes = [part.add_subplot() for part in parts.flat[:panels]]
+        yield axes
+        if kind == "csv":
+            numbered = enumerate(axes, 1)
+            content = csv_bytes([{"panel": k} | r for k, ax in numbered for r in drawn_rows(ax)])
+        else:
+            legend = max(finish(ax, width / across) for ax in axes)
+            sheet.set_size_inches(width, down * (0.72 * width / across + legend))
+            content = rendered(sheet, kind)
+    write_whole(Path(path), content)
+
+
+def save_table(path: str | os.PathLike[str], *findings: Finding) -> None:
+    """Write a row for each finding.
+
+    A path that ends in .tex gets a LaTeX table, rounded as in the book. One that ends in .csv gets
+    the fields of ``results.json`` in full, with an interval as two columns.
+    """
+    from pairlib.report._html import to_html  # Here, so that no notebook waits for these parsers.
+    from pairlib.report._tables import table_latex
+
+    _check_findings(findings)
+    if _kind(path, "tex", "csv") == "tex":
+        content = table_latex(to_html(table_markdown(rows(findings))))
+    else:
+        content = csv_bytes([_flat(finding) for finding in findings])
+    write_whole(Path(path), content)
+
+
+def _flat(finding: Finding) -> dict[str, Any]:
+    row: dict[str, Any] = finding.to_dict() | {"broken": "; ".join(finding.broken)}
+    del row["points"]
+    for stem, name in {"slope": "slope_interval", "fit": "fit_range", "value": "interval"}.items():
+        row[f"{stem}_low"], row[f"{stem}_high"] = row.pop(name) or (None, None)
+    return row
+
+
+def _kind(path: str | os.PathLike[str], *kinds: str) -> str:
+    kind = Path(path).suffix.lower().removeprefix(".")
+    if kind not in kinds:
+        raise ValueError(f"{path} must end in one of {', '.join(f'.{k}' for k in kinds)}")
+    if not Path(path).parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+    return kind
+
+
+def _check_findings(findings: tuple[Finding, ...]) -> None:
+    if not findings or not all(isinstance(finding, Finding) for finding in findings):
+        raise TypeError("give one or more findings after the path; unpack a list as *findings")
