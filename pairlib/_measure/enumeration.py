@@ -1,5 +1,6 @@
 """Exact expectations for SGD on a tiny problem, over every sample and every sequence of pairs."""
 
+from functools import cached_property
 from itertools import combinations, permutations, product
 
 import numpy as np
@@ -18,8 +19,8 @@ from pairlib.schedules import Schedule
 class Enumeration:
     """Every run of SGD from 0 on every sample of n draws from ``atoms``.
 
-    The arguments are those of ``problems.discrete`` and ``sgd``. Each method returns a value for
-    w_1, w_2, ..., up to the iterate after ``updates`` updates.
+    The arguments are those of ``problems.discrete`` and ``sgd``. A method that returns a mean
+    gives it for w_1, w_2, ..., up to w_T, the iterate after ``updates`` updates.
 
     Attributes
     ----------
@@ -45,7 +46,9 @@ class Enumeration:
         batch, dim = checks.integer("batch_size", batch_size, 1), loss._dimension(self._atoms)
         choices = n * (n - 1) / (2 if loss.symmetric else 1)
         log_size = n * np.log(len(self._atoms)) + (updates * batch + 1) * np.log(choices)
-        check_memory(32 * (dim + self._atoms.shape[1]) * np.exp(min(log_size, 700)), "Enumeration")
+        stages = 2 if choices > 1 else updates + 1  # Earlier iterates count too.
+        each = 32 * stages * (dim + self._atoms.shape[1])
+        check_memory(each * np.exp(min(log_size, 700)), "Enumeration")
         self._pairs = np.array(
             list((combinations if loss.symmetric else permutations)(range(n), 2))
         )
@@ -68,22 +71,75 @@ class Enumeration:
 
     def empirical_risk(self) -> Array:
         """Return E F_S(w_t)."""
-        return self._means([self._loss.values(*self._at_pairs(w)) for w in self.iterates])
+        return self._means(self._training)
 
     def risk(self) -> Array:
         """Return E F(w_t)."""
-        law = self._law[None]
-        population = pair_sum(self._loss, self._atoms[None], law, law**2)[0]
-        return self._means([population(w.reshape(-1, w.shape[-1]))[0] for w in self.iterates])
+        return self._means(self._population)
+
+    def gap(self) -> Array:
+        """Return the mean generalisation gap E[F(w_t) - F_S(w_t)]."""
+        return self._means(self._population - self._training)
 
     def noise_variance(self) -> Array:
         """Return E‖∇f(w_t) - ∇F_S(w_t)‖² for one pair."""
-        gradients = (self._loss.gradients(*self._at_pairs(w)) for w in self.iterates)
-        return self._means([g.var(axis=2).sum(axis=-1) for g in gradients])
+        return self._means(self._squared_noise.mean(axis=2))
+
+    def largest_noise(self) -> float:
+        """Return the largest ‖∇f - ∇F_S‖ at any pair of any sample, at any iterate."""
+        return float(np.sqrt(self._squared_noise.max()))
+
+    def sample_gaps(self) -> Array:
+        """Return F(w_T) - F_S(w_T) for each sample, averaged over SGD's draws."""
+        last = self.iterates[-1].shape[1]
+        return np.asarray((self._population - self._training)[:, -last:].mean(axis=1))
+
+    def distances(self) -> Array:
+        """Return ‖w_T - w_T'‖ averaged over the two replaced points, as in Theorem C.6.
+
+        The axes are the sample, the sample of fresh points, and the path.
+        """
+        w, (count, n, _) = self.iterates[-1], self.samples.shape
+        check_memory(32.0 * count * w.size, "These distances")
+        # A sample's number spells out its atoms, one digit for each point.
+        places = len(self._atoms) ** np.arange(n)
+        digits = np.arange(count)[:, None] // places % len(self._atoms) * places
+        total = np.zeros((count, count, w.shape[1]))
+        for i, j in combinations(range(n), 2):
+            replaced = digits[:, i] + digits[:, j]
+            twins = (np.arange(count) - replaced)[:, None] + replaced
+            total += np.linalg.norm(w[:, None] - w[twins], axis=-1)
+        return total / (n * (n - 1) / 2)
+
+    def quantile(self, values: Array, level: float) -> float:
+        """Return the exact quantile of values laid out as ``sample_gaps`` or ``distances`` are."""
+        law = self.chances
+        if values.ndim == 3:
+            law = np.broadcast_to(np.outer(law, law)[..., None] / values.shape[2], values.shape)
+        order = values.ravel().argsort()
+        rank = law.ravel()[order].cumsum().searchsorted(checks.number("level", level, 0, 1))
+        return float(values.ravel()[order[min(rank, order.size - 1)]])
+
+    # These hold the paths of w_1, w_2, ... side by side, so that the loss is called once for all.
+    @cached_property
+    def _training(self) -> Array:
+        return np.asarray(self._loss.values(*self._at_pairs(np.hstack(self.iterates))).mean(axis=2))
+
+    @cached_property
+    def _population(self) -> Array:
+        w, law = np.hstack(self.iterates), self._law[None]
+        risk = pair_sum(self._loss, self._atoms[None], law, law**2)[0]
+        return risk(w.reshape(-1, w.shape[-1]))[0].reshape(w.shape[:2])
+
+    @cached_property
+    def _squared_noise(self) -> Array:
+        gradients = self._loss.gradients(*self._at_pairs(np.hstack(self.iterates)))
+        return np.asarray(((gradients - gradients.mean(axis=2, keepdims=True)) ** 2).sum(axis=-1))
 
     def _at_pairs(self, w: Array) -> tuple[Array, Array, Array]:
         first, second = (self.samples[:, None, index] for index in self._pairs.T)
         return w[:, :, None], first, second
 
-    def _means(self, values: list[Array]) -> Array:
-        return np.array([self.chances @ v.reshape(len(self.chances), -1).mean(1) for v in values])
+    def _means(self, values: Array) -> Array:
+        paths = np.array([w.shape[1] for w in self.iterates])
+        return np.asarray(np.add.reduceat(self.chances @ values, paths.cumsum() - paths) / paths)

@@ -1,9 +1,10 @@
 """The bounds of "Learning guarantees for non-convex pairwise SGD with heavy tails".
 
-The explicit forms are those that the paper's proofs reach, whether or not they hold. The steps
-are η_t = η₁/t with η₁ = ``step_size``, and T = ``steps`` names w_T, the iterate after T - 1
-updates. Below, c = βη₁, ℓ = log(e(T - 1)), Γ = Γ(2θ + 1), p = (4n - 6)/(n(n - 1)), and
-B(τ) = 2pη₁(e(T - 1))^c ℓ √τ. Any of n, T, b and δ may be an array.
+The explicit forms are those that the paper's proofs reach, whether or not they hold:
+``pairlib.bounds.claims`` has each result's proof status. The steps are η_t = η₁/t with
+η₁ = ``step_size``, and T = ``steps`` names w_T, the iterate after T - 1 updates. Below, c = βη₁,
+ℓ = log(e(T - 1)), Γ = Γ(2θ + 1), p = (4n - 6)/(n(n - 1)), and B(τ) = 2pη₁(e(T - 1))^c ℓ √τ. Any of
+n, T, b and δ may be an array.
 
 Some bounds contain a quantity of the run: ``stability`` is ε, ``training_risk`` is E F_S(w_T), and
 ``least_risk`` is E min F_S. The high-probability bounds take them without the mean.
@@ -39,7 +40,7 @@ def theorem_4_1a(constants: Constants, *, stability: ArrayLike) -> Bound:
 
 
 def theorem_4_1b(constants: Constants, *, stability: ArrayLike, training_risk: ArrayLike) -> Bound:
-    """Theorem 4.1(b): the mean generalisation gap is at most 2E F_S + (4θ)^θ Kε. It is false."""
+    """Theorem 4.1(b): the mean generalisation gap is at most 2E F_S + (4θ)^θ Kε."""
     return _gap(constants, Bound.explicit(axis("stability", stability, 0)), training_risk)
 
 
@@ -74,7 +75,7 @@ def corollary_4_5(
     step_size: float,
     training_risk: ArrayLike,
 ) -> Bound:
-    """Corollary 4.5: Theorem 4.1(b) with Theorem 4.4 for ε. This explicit form is false."""
+    """Corollary 4.5: Theorem 4.1(b) with Theorem 4.4 for ε."""
     epsilon = theorem_4_4(constants, n=n, steps=steps, step_size=step_size)
     return _gap(constants, epsilon, training_risk)
 
@@ -102,7 +103,7 @@ def corollary_4_7(
     least_risk: ArrayLike,
     training_risk: ArrayLike,
 ) -> Bound:
-    """Corollary 4.7: Theorem 4.1(b) with Theorem 4.6 for ε. This explicit form is false."""
+    """Corollary 4.7: Theorem 4.1(b) with Theorem 4.6 for ε."""
     epsilon = theorem_4_6(constants, n=n, steps=steps, step_size=step_size, least_risk=least_risk)
     return _gap(constants, epsilon, training_risk)
 
@@ -110,7 +111,7 @@ def corollary_4_7(
 def theorem_4_8(
     constants: Constants, *, steps: ArrayLike, step_size: float, initial_gap: float
 ) -> Bound:
-    """Theorem 4.8, optimisation error: Δ_T ≤ M_T Δ₁ + ΓK²/(8βD_T), for c ≤ 1/4. It is false.
+    """Theorem 4.8, optimisation error: Δ_T ≤ M_T Δ₁ + ΓK²/(8βD_T), for c ≤ 1/4.
 
     Δ_t = E[F_S(w_t) - min F_S], Δ₁ = ``initial_gap``, D_T = T - 1 - μη₁/2, and
     M_T = (1 - μη₁/2)(1 - μη₁)/((T - 1)D_T).
@@ -123,7 +124,7 @@ def theorem_4_8(
 def theorem_4_8_excess(
     constants: Constants, *, n: ArrayLike, steps: ArrayLike, step_size: float
 ) -> Bound:
-    """Theorem 4.8, excess risk: of order Γ/(βT) + (4θ)^θ Λ(1/4), for c ≤ 1/4. It is false."""
+    """Theorem 4.8, excess risk: of order Γ/(βT) + (4θ)^θ Λ(1/4), for c ≤ 1/4."""
     hypotheses = _pl_hypotheses(constants) | _cap(constants, step_size, 4)
     return excess_order(constants, n=n, steps=steps, power=0.25).requiring(hypotheses)
 
@@ -157,7 +158,7 @@ def corollary_4_10(
     least_risk: ArrayLike,
     training_risk: ArrayLike,
 ) -> Bound:
-    """Corollary 4.10: Theorem 4.1(b) with Theorem 4.9 for ε. This explicit form is false."""
+    """Corollary 4.10: Theorem 4.1(b) with Theorem 4.9 for ε."""
     epsilon = theorem_4_9(
         constants,
         n=n,
@@ -172,7 +173,7 @@ def corollary_4_10(
 def theorem_4_11(
     constants: Constants, *, n: ArrayLike, steps: ArrayLike, step_size: float, batch_size: ArrayLike
 ) -> Bound:
-    """Theorem 4.11, optimisation error: Δ_T ≤ M_T F(0) + 2βη₁²ΓK²/D_T, for c ≤ b'. It is false.
+    """Theorem 4.11, optimisation error: Δ_T ≤ M_T F(0) + 2βη₁²ΓK²/D_T, for c ≤ b'.
 
     Δ_T, M_T and D_T are those of Theorem 4.8.
     """
@@ -185,13 +186,13 @@ def theorem_4_11(
 def theorem_4_11_excess(
     constants: Constants, *, n: ArrayLike, steps: ArrayLike, step_size: float, batch_size: ArrayLike
 ) -> Bound:
-    """Theorem 4.11, excess risk: of order Γ/(βT) + (4θ)^θ Λ(b'), for c ≤ b'. It is false."""
+    """Theorem 4.11, excess risk: of order Γ/(βT) + (4θ)^θ Λ(b'), for c ≤ b'."""
     bound = excess_order(constants, n=n, steps=steps, power=minibatch_cap(n, batch_size))
     return _minibatch(bound, constants, n, step_size, batch_size)
 
 
 def theorem_c_5(constants: Constants, *, stability: ArrayLike, training_risk: ArrayLike) -> Bound:
-    """Theorem C.5: the formula of Theorem 4.1(b), for a single run. It is false."""
+    """Theorem C.5: the formula of Theorem 4.1(b), for a single run."""
     return theorem_4_1b(constants, stability=stability, training_risk=training_risk)
 
 
@@ -231,7 +232,7 @@ def corollary_c_7(
     initial_training_risk: ArrayLike,
     training_risk: ArrayLike,
 ) -> Bound:
-    """Corollary C.7: Theorem C.5 with Theorem C.6 for ε. This explicit form is false."""
+    """Corollary C.7: Theorem C.5 with Theorem C.6 for ε."""
     epsilon = theorem_c_6(
         constants,
         n=n,

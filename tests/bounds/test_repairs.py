@@ -14,16 +14,26 @@ from pairlib.bounds import heavy_tails, repairs
 
 # No two are equal and none is 1, so that a swapped symbol or a changed power shows.
 L, BETA, MU, F0, VARIANCE, THETA, MEAN, SQUARE, SCALE = 1.7, 2.3, 0.6, 3.1, 0.9, 1.4, 0.7, 1.3, 1.9
+K = 0.8
 KNOWN = pl.Constants(
-    lipschitz=L, smoothness=BETA, empirical_pl=MU, initial_risk=F0, noise_variance=VARIANCE,
-    tail=THETA, envelope_mean=MEAN, envelope_square=SQUARE, envelope_scale=SCALE,
-)  # fmt: skip
+    lipschitz=L,
+    smoothness=BETA,
+    empirical_pl=MU,
+    initial_risk=F0,
+    noise_variance=VARIANCE,
+    tail=THETA,
+    tail_scale=K,
+    envelope_mean=MEAN,
+    envelope_square=SQUARE,
+    envelope_scale=SCALE,
+)
 GIVEN = {
     "n": 7,
     "steps": 23,
     "step_size": 0.04,
     "batch_size": 5,
     "delta": 0.03,
+    "power": 0.37,
     "offset": 8.5,
     "initial_gap": 2.6,
     "largest_loss": 4.2,
@@ -33,7 +43,7 @@ SIGNS, CHANCES = np.array([[-1.0], [1.0]]), np.array([0.3, 0.7])
 
 
 def written_out(
-    n, steps, step_size, batch_size, delta, offset, initial_gap, largest_loss, schedule
+    n, steps, step_size, batch_size, delta, power, offset, initial_gap, largest_loss, schedule
 ):
     t, eta, noise = steps, step_size, VARIANCE / batch_size
     total = sum(eta / s * prod(1 + BETA * eta / k for k in range(s + 1, t)) for s in range(1, t))
@@ -47,11 +57,23 @@ def written_out(
         fast = (1 - 2 / s) * fast + 2 * BETA * noise / (MU**2 * s * (s - 1))
     level = 2 * (2 * e * THETA * log(2 / delta)) ** THETA * SCALE
     deviation = (2 * gamma + 2 * largest_loss / n) * sqrt(n * log(2 / delta) / 2)
+    c, tau = BETA * eta, 2 * BETA * F0 + (BETA * eta) ** 2 * noise * pi**2 / 6
+    burn_in = min(m * batch_size * c * log(e * (t - 1)) + (t / m) ** c for m in range(1, t + 1))
+    order = sqrt(math.gamma(2 * THETA + 1)) * t**power * log(t) ** 1.5 / (BETA * n)
+    tails = 2 * (2 * e * THETA) ** THETA + sqrt(2 * (4 * e * THETA) ** (2 * THETA) * log(t))
+    likely = sqrt(t) * log(t) * log(1 / delta) ** THETA * tails / (BETA * n)
     return {
+        "lipschitz_burn_in": 2 * p * L * burn_in / BETA,
+        "risk_burn_in": 2 * p * sqrt(tau) * burn_in / BETA,
+        "risk_gap": 11 * p * total * tau,
+        "noise_stability_quantile": 16 * total * K * (log(2 / delta) + THETA - 1) ** THETA / n,
+        "printed_stability": 16 * sqrt(2 * BETA * F0 + K**2) * order,
+        "printed_gap": 87 * (2 * BETA * F0 + K**2) * (4 * THETA) ** THETA * order,
+        "printed_stability_quantile": 27 * K * likely,
         "lipschitz_stability": spread * L,
         "envelope_stability": spread * MEAN,
         "envelope_stability_quantile": spread * level,
-        "risk_stability": spread * sqrt(2 * BETA * F0 + (BETA * eta) ** 2 * noise * pi**2 / 6),
+        "risk_stability": spread * sqrt(tau),
         "noise_stability": 4 * p * total * sqrt(VARIANCE),
         "envelope_gap": spread * SQUARE,
         "gap_quantile": 2 * gamma + deviation,
@@ -79,7 +101,7 @@ def test_every_repair_is_written_out():
         for name, function in inspect.getmembers(repairs, inspect.isfunction)
         if function.__module__ == repairs.__name__ and name[0] != "_"
     }
-    assert public == {*NAMES, "amplification", "centred_gap"}
+    assert public == {*NAMES, "amplification", "centred_gap", "unique_excess"}
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -91,6 +113,12 @@ def test_formula(name):
     assert bound.is_explicit and not bound.broken
 
 
+def test_unique_excess():
+    bound = repairs.unique_excess(KNOWN, n=4, optimization=pl.Bound.explicit(0.2, {"a cap": False}))
+    assert bound.values == pytest.approx((4 * 5 / 6 * SQUARE + 2 * BETA * 0.2) / MU)
+    assert bound.broken == ("a cap",)
+
+
 def test_centred_gap():
     assert repairs.centred_gap(envelope=3, stability=[2, 5]).values.tolist() == [6, 15]
 
@@ -99,6 +127,13 @@ def test_centred_gap():
     ("name", "key", "met", "unmet"),
     [
         ("risk_stability", "step_size", 2 / BETA, 2.01 / BETA),
+        ("risk_burn_in", "step_size", 2 / BETA, 2.01 / BETA),
+        ("risk_gap", "step_size", 0.5 / BETA, 0.501 / BETA),
+        ("printed_stability", "step_size", 0.37 / BETA, 0.371 / BETA),
+        ("printed_gap", "step_size", 0.37 / BETA, 0.371 / BETA),
+        ("printed_stability_quantile", "delta", 0.5, 0.51),
+        ("printed_stability_quantile", "n", 3, 2),
+        ("noise_stability_quantile", "n", 3, 2),
         ("noise_stability", "n", 4, 3),
         ("slow_optimization", "step_size", 0.25 / BETA, 0.251 / BETA),
         ("slow_excess", "step_size", 0.25 / BETA, 0.251 / BETA),
@@ -180,10 +215,14 @@ def test_stability_and_gap_over_every_run(problem, n, batch, c):
     assert_within(epsilon, repairs.risk_stability(known, batch_size=batch, **setting))
     assert_within(gap, repairs.envelope_gap(known, **setting))
     assert_within(gap, repairs.centred_gap(envelope=largest, stability=epsilon))
+    assert_within(epsilon, repairs.risk_burn_in(known, batch_size=batch, **setting))
+    if c <= 0.5:
+        assert_within(gap, repairs.risk_gap(known, batch_size=batch, **setting))
     if n >= 4:
         assert_within(epsilon, repairs.noise_stability(known, **setting))
     if problem.loss.lipschitz:
         assert_within(epsilon, repairs.lipschitz_stability(known, **setting))
+        assert_within(epsilon, repairs.lipschitz_burn_in(known, batch_size=batch, **setting))
 
 
 def test_the_ridge_attains_half_of_the_envelope_bound():
@@ -217,6 +256,8 @@ def test_optimization_over_every_run(problem, n, batch):
     assert_within(error[1:], repairs.slow_optimization(known, step_size=first, **setting))
     excess = runs.risk()[1:] - problem.risk(problem.minimiser)
     assert_within(excess, repairs.slow_excess(known, n=n, step_size=first, **setting))
+    exact_error = pl.Bound.explicit(error[1:])
+    assert_within(excess, repairs.unique_excess(known, n=n, optimization=exact_error))
 
 
 @pytest.mark.parametrize("mu", [1e-3, 0.3, 1])
@@ -253,6 +294,8 @@ def test_quantiles_over_every_run(delta):
     law = pl.problems.discrete(ridge.loss, SIGNS, CHANCES)
     gap = abs((law.risk(w) - pl.EmpiricalRisk(ridge.loss, runs.samples)(w)).mean(axis=1))
     bound = repairs.gap_quantile(known, largest_loss=2, **setting)
+    assert abs(runs.sample_gaps()) == pytest.approx(gap)
+    assert runs.quantile(gap, 1 - delta) <= bound.values
     assert chance_above(gap, runs.chances, bound) <= delta
 
     # A sample's number spells out its points in binary, so a mask swaps two of them.
@@ -264,15 +307,87 @@ def test_quantiles_over_every_run(delta):
     assert (chances * distance).sum() == pytest.approx(runs.stability()[-1])
     bound = repairs.envelope_stability_quantile(known, **setting)
     assert chance_above(distance, chances, bound) <= delta
+    assert runs.distances().reshape(distance.shape) == pytest.approx(distance)
+    quantile = runs.quantile(runs.distances(), 1 - delta)
+    above, from_there = (chances * (distance > quantile + k * 1e-12) for k in (1, -1))
+    assert above.sum() <= delta < from_there.sum()
+
+
+@pytest.mark.parametrize("tail", [0.5, 1, 3])
+@pytest.mark.parametrize(("n", "batch"), [(3, 1), (3, 2), (4, 1)])
+@pytest.mark.parametrize("problem", PL_PROBLEMS + LIPSCHITZ_PROBLEMS, ids=lambda p: p.name)
+def test_the_quantile_from_the_noise_over_every_run(problem, n, batch, tail):
+    first = 0.5 / problem.constants.smoothness
+    runs, t = enumerate_runs(problem.loss, n, pl.schedules.polynomial(first), batch)
+    known = replace(problem.constants, tail=tail, tail_scale=runs.largest_noise() / log(2) ** tail)
+    distances = runs.distances()
+    for delta in (0.9, 1e-3):
+        bound = repairs.noise_stability_quantile(
+            known, n=n, steps=t[-1], step_size=first, delta=delta
+        )
+        assert_within(runs.quantile(distances, 1 - delta), bound)
+
+
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_a_parabolic_crest_attains_the_bounds_from_the_noise(n):
+    def value(w, z, z2, params):
+        return -(w[0] ** 2) / 2 - w[0] * (z[0] + z2[0]) / 2
+
+    def gradient(w, z, z2, params, out):
+        out[0] = -w[0] - (z[0] + z2[0]) / 2
+
+    crest = pl.Loss(value, gradient, 1, symmetric=True)
+    runs, t = enumerate_runs(crest, n, pl.schedules.polynomial(0.5), chances=None)
+    growth = repairs.amplification(pl.Constants(smoothness=1), steps=t, step_size=0.5)
+    assert runs.gap()[1:] == pytest.approx(growth / n)
+    assert (runs.stability()[1:] >= growth / n).all()
+    assert runs.noise_variance() == pytest.approx(1 / 2 - 1 / n)
+    assert runs.largest_noise() == pytest.approx({2: 0, 3: 2 / 3, 4: 1}[n])
+
+
+def sub_weibull_constants(tail, start, scale):
+    variance = 2 * math.gamma(2 * tail + 1) * scale**2
+    return pl.Constants(
+        smoothness=1, initial_risk=start, tail=tail, tail_scale=scale, noise_variance=variance
+    )
+
+
+@pytest.mark.parametrize("tail", [0.5, 1, 1.01, 3, 20])
+@pytest.mark.parametrize("c", [1e-4, 0.25, 0.5])
+@pytest.mark.parametrize(("start", "scale"), [(1, 1e-9), (0, 1)])
+def test_the_repairs_imply_the_printed_orders(tail, c, start, scale):
+    known, steps = sub_weibull_constants(tail, start, scale), pl.log_grid(2, 10**15, 80)
+    for n in (3, 10**6):
+        setting = {"n": n, "steps": steps, "step_size": c}
+        printed = repairs.printed_stability(known, power=c, **setting)
+        assert_within(repairs.risk_stability(known, **setting).values, printed)
+        printed = repairs.printed_gap(known, power=c, **setting)
+        assert_within(repairs.risk_gap(known, **setting).values, printed)
+        for delta in (1e-12, 0.5, 0.999):
+            ours = repairs.noise_stability_quantile(known, delta=delta, **setting).values
+            explicit = heavy_tails.theorem_c_6(
+                known, delta=delta, initial_training_risk=0, **setting
+            )
+            assert_within(ours, explicit)
+            if delta <= 0.5:
+                printed = repairs.printed_stability_quantile(known, delta=delta, **setting)
+                assert_within(ours, printed)
+
+
+@pytest.mark.parametrize("c", [0.25, 0.5, 2])
+@pytest.mark.parametrize("steps", [2, 100, 1000, 10**5])
+def test_the_burn_in_is_the_best_one_and_has_the_lower_power(c, steps):
+    known, ell = pl.Constants(smoothness=1, lipschitz=1), log(e * (steps - 1))
+    bracket = repairs.lipschitz_burn_in(known, n=2, steps=steps, step_size=c).values / 2
+    m = np.arange(1, steps + 1)
+    assert bracket == pytest.approx((m * c * ell + (steps / m) ** c).min())
+    assert bracket <= (1 + c) * (steps * ell) ** (c / (1 + c)) + c * ell
 
 
 @pytest.mark.parametrize("c", [1e-4, 0.05, 0.25, 0.5])
 @pytest.mark.parametrize(("start", "scale"), [(1, 0), (0, 1), (1, 1), (1, 0.01)])
 def test_the_repairs_imply_the_printed_constants(c, start, scale):
-    known = pl.Constants(
-        smoothness=1, empirical_pl=1, initial_risk=start, tail=1, tail_scale=scale,
-        noise_variance=4 * scale**2,
-    )  # fmt: skip
+    known = replace(sub_weibull_constants(1, start, scale), empirical_pl=1)
     setting = {"n": 6, "steps": pl.log_grid(2, 10**15, 80), "step_size": c}
     from_risk = repairs.risk_stability(known, **setting).values
     best = np.minimum(from_risk, repairs.noise_stability(known, **setting).values)

@@ -1,5 +1,7 @@
 """Our repairs of the heavy-tails paper's results."""
 
+from dataclasses import replace
+
 from pairlib.bounds._claim import Claim
 
 uniform_scale = Claim(
@@ -33,11 +35,35 @@ envelope_gap = Claim(
 envelope_stability = Claim(
     "No logarithm",
     r"stability $T^{\beta\eta_1}/n$",
+    assumes="smooth, envelope",
+    algorithm="SGD",
+    status="holds",
+    role="repair",
+    chapter="heavy_tails/theorem_4_2",
+)
+
+lipschitz_burn_in = Claim(
+    "A lower power of T",
+    r"stability $(T\log T)^{\beta\eta_1/(1+\beta\eta_1)}/n$",
     assumes="Lipschitz, smooth",
     algorithm="SGD",
     status="holds",
     role="repair",
     chapter="heavy_tails/theorem_4_2",
+)
+
+risk_burn_in = replace(
+    lipschitz_burn_in, assumes="smooth, finite variance", chapter="heavy_tails/theorem_4_4"
+)
+
+risk_gap = Claim(
+    "Gap from the initial risk",
+    r"gap $T^{\beta\eta_1}/n$",
+    assumes="smooth, finite variance",
+    algorithm="SGD",
+    status="holds",
+    role="repair",
+    chapter="heavy_tails/theorem_4_4",
 )
 
 risk_stability = Claim(
@@ -90,14 +116,17 @@ excess_risk = Claim(
     chapter="heavy_tails/theorem_4_8",
 )
 
-batch_stability = Claim(
-    "Any batch size",
-    r"stability $T^{\beta\eta_1}/n$",
-    assumes="smooth, finite variance",
-    algorithm="minibatch SGD",
+unique_excess = Claim(
+    "Excess risk with one minimiser",
+    r"$1/n + \Delta_T$",
+    assumes="smooth, PL, envelope, one minimiser",
     status="holds",
     role="repair",
-    chapter="heavy_tails/theorem_4_9",
+    chapter="heavy_tails/theorem_4_8",
+)
+
+batch_stability = replace(
+    risk_stability, algorithm="minibatch SGD", chapter="heavy_tails/theorem_4_9"
 )
 
 slow_batch_optimization = Claim(
@@ -131,8 +160,8 @@ batch_excess_risk = Claim(
 )
 
 gap_quantile = Claim(
-    "The gap with high probability",
-    r"gap $T^{\beta\eta_1}\sqrt{\log(1/\delta)/n}$",
+    "The gap of one sample",
+    r"gap, averaged over SGD's draws, $T^{\beta\eta_1}\sqrt{\log(1/\delta)/n}$",
     assumes="Lipschitz, smooth, bounded",
     algorithm="SGD",
     status="holds",
@@ -148,4 +177,10 @@ stability_quantile = Claim(
     status="holds",
     role="repair",
     chapter="heavy_tails/theorem_c_6",
+)
+
+noise_stability_quantile = replace(
+    stability_quantile,
+    statement="High probability from the noise alone",
+    assumes=r"smooth, sub-Weibull, $n \ge 3$",
 )
