@@ -10,6 +10,7 @@ from pairlib._base.checks import Array, Indices
 from pairlib._base.compiling import allocation_free, kernel, pointer
 from pairlib._base.limits import check_work
 from pairlib._loss import Loss, Objective
+from pairlib._risk.matrix import MatrixRisk
 from pairlib._risk.scored import ScoredRisk
 
 # A sample with no more distinct rows than this is summed over those rows, with their counts.
@@ -68,21 +69,25 @@ def objective(loss: Loss, samples: Array) -> tuple[Objective, float]:
     """
     count, n, width = samples.shape
     if loss.closed_form is not None:
-        return loss.closed_form(samples, loss._params), width
+        risk = loss.closed_form(samples, loss._params)
+        return risk, risk.work if isinstance(risk, MatrixRisk) else width
     atoms, counts = np.zeros((count, _FEW_DISTINCT, width)), np.zeros((count, _FEW_DISTINCT))
     distinct = _merge_equal_rows(samples, atoms, counts)
     if distinct:
         return _counted(loss, atoms[:, :distinct].copy(), counts[:, :distinct].copy())
-    if loss._structure is None or loss._structure.phi:
+    if loss._structure is None:
         return _counted(loss, samples, np.ones((count, n)))
 
     def general(runs: Indices, w: Array) -> tuple[Array, Array]:
         rows = samples[runs] if count > 1 else samples
         evaluate, work = _counted(loss, rows, np.ones(rows.shape[:2]))
-        check_work(work * len(w), "Summing pair by pair, as these extreme or tied scores need,")
+        check_work(work * len(w), "Summing pair by pair, as a kink or these extreme scores need,")
         return evaluate(w)
 
     fast = ScoredRisk(loss._structure, samples, general)
+    if loss._structure.phi and not fast.paired.by_boxes:
+        # Only boxes would notice a kink, where the loss itself must decide each pair's side.
+        return _counted(loss, samples, np.ones((count, n)))
     return fast, fast.work
 
 
@@ -104,10 +109,16 @@ def pair_sum(loss: Loss, rows: Array, weights: Array, own: Array) -> tuple[Objec
             mine = runs if len(rows) > 1 else slice(None)
             sums = np.zeros((len(w[runs]), 1 + w.shape[1]))
             _add_pairs(
-                value, gradient, loss._params, loss.symmetric, w[runs],
-                rows[mine], weights[mine], own[mine], block.start, block.stop, sums,
-                np.zeros(w.shape[1]), np.zeros(1 + w.shape[1]),
-            )  # fmt: skip
+                value,
+                gradient,
+                params=loss._params,
+                symmetric=loss.symmetric,
+                weighted=(rows[mine], weights[mine], own[mine]),
+                ws=w[runs],
+                block=(block.start, block.stop),
+                scratch=(np.zeros(w.shape[1]), np.zeros(1 + w.shape[1])),
+                sums=sums,
+            )
             return sums
 
         tasks = [(runs, block) for runs in threads.pieces(len(w), n * row_work) for block in blocks]
@@ -121,14 +132,23 @@ def pair_sum(loss: Loss, rows: Array, weights: Array, own: Array) -> tuple[Objec
 
 @allocation_free
 def _add_pairs(
-    value: Any, gradient: Any, params: Array, symmetric: bool, ws: Array,
-    samples: Array, weights: Array, own: Array, first: int, stop: int, sums: Array,
-    out: Array, row_sum: Array,
-) -> None:  # fmt: skip
+    value: Any,
+    gradient: Any,
+    params: Array,
+    symmetric: bool,
+    weighted: tuple[Array, Array, Array],
+    ws: Array,
+    block: tuple[int, int],
+    scratch: tuple[Array, Array],
+    sums: Array,
+) -> None:
+    """Add to each run's row of ``sums`` the value and gradient of the pairs that start in block."""
+    samples, weights, own = weighted
+    out, row_sum = scratch
     for run in range(len(ws)):
         s = run % len(samples)
         w, rows = ws[run], samples[s]
-        for i in range(first, stop):
+        for i in range(block[0], block[1]):
             # Summing each row apart keeps the rounding error of order n, not n squared.
             row_sum[:] = 0.0
             for j in range(i if symmetric else 0, len(rows)):

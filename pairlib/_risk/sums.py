@@ -1,8 +1,9 @@
-"""Sums over pairs of a function of two scores.
+"""Kernels that sum a function of two scores over pairs, for each row of ``scores``.
 
-Rows come in order of label, and ``ranks`` numbers the distinct labels. Each sum runs over the pairs
-with ranks[i] > ranks[j]. It goes to ``values``, spread over the rows so that NumPy can add it up
-accurately, and its derivative in each score goes to ``pulls``.
+Rows come in order of label. ``ranks`` numbers the distinct labels, and ``below`` counts the rows
+with a lower one. Each sum runs over the pairs with ranks[i] > ranks[j]. It goes to ``values``,
+spread over the rows so that NumPy can add it up accurately, and its derivative in each score goes
+to ``pulls``.
 """
 
 import math
@@ -13,53 +14,86 @@ from pairlib._base.checks import Array, Indices
 from pairlib._base.compiling import inlined, kernel, vectorised
 from pairlib._base.exp import exp
 
-LOGISTIC, SIGMOID, ENTROPY = range(3)
+KINDS = ("logistic", "sigmoid", "entropy")
+_LOGISTIC, _SIGMOID, _ENTROPY = range(3)
 
 _WIDEST = 300.0  # Past this gap log(1 + exp(gap)) is the gap, and exp(gap) is still below 2**500.
+_MOST_ON_KINK = 2**16
+
+
+@kernel
+def ranked(labels: Array) -> tuple[Indices, Indices]:
+    """Return ``ranks`` and ``below`` for each row of sorted labels."""
+    ranks, below = np.zeros(labels.shape, np.int64), np.zeros(labels.shape, np.int64)
+    for s in range(len(labels)):
+        for i in range(1, labels.shape[1]):
+            rises = labels[s, i] != labels[s, i - 1]
+            ranks[s, i] = ranks[s, i - 1] + rises
+            below[s, i] = i if rises else below[s, i - 1]
+    return ranks, below
+
+
+@kernel
+def smooth(kind: int, scores: Array, below: Indices, first: int, stop: int) -> Array:
+    """Visit each pair whose higher row is from ``first`` to ``stop``. Return values and pulls."""
+    found = np.zeros((2, *scores.shape))
+    for run in range(len(scores)):
+        s, own_below, own = scores[run], below[run % len(below)], (found[0, run], found[1, run])
+        if kind == _ENTROPY:
+            _entropy_rows(s, first, stop, own)
+        else:
+            _odds_rows(kind, s, own_below, (first, stop), own)
+    return found
 
 
 @vectorised
-def smooth(
-    kind: int, scores: Array, ranks: Indices, first: int, stop: int, values: Array, pulls: Array
+def _entropy_rows(s: Array, first: int, stop: int, out: tuple[Array, Array]) -> None:
+    values, pulls = out
+    for i in range(first, stop):
+        own, total, net = s[i], 0.0, 0.0
+        for j in range(i):
+            near, value = exp(-0.5 * (s[j] - own) ** 2)
+            slope = (s[j] - own) * near
+            total, net = total + value, net + slope
+            pulls[j] += slope
+        values[i] += total
+        pulls[i] -= net
+
+
+@vectorised
+def _odds_rows(
+    kind: int, s: Array, below: Indices, block: tuple[int, int], out: tuple[Array, Array]
 ) -> None:
-    """Visit each pair whose higher row is from ``first`` to ``stop``."""
-    exps, products = np.empty(stop), np.empty(stop)
-    for run in range(len(scores)):
-        s, rank, pull = scores[run], ranks[run % len(ranks)], pulls[run]
-        # Unless the scores are wide, exp(s_j - s_i) is a product of two stored numbers.
-        reach, belows, done = np.abs(s[:stop]).max(), np.searchsorted(rank, rank[first:stop]), 0
-        for j in range(stop):
-            exps[j], products[j] = exp(s[j])[0], 0.0
-        for i in range(first, stop):
-            below = belows[i - first]
-            if (i - first) % 4 == 0:
-                done = below if kind == LOGISTIC and reach < _WIDEST / 8 and i + 4 <= stop else 0
-                if done:
-                    values[run, i] += _four_logistic_rows(i, done, exps, products, pull)
-            own, inverse, total, net = s[i], 1 / exps[i], 0.0, 0.0
-            if kind == ENTROPY:
-                for j in range(below):
-                    near, value = exp(-0.5 * (s[j] - own) ** 2)
-                    slope = (s[j] - own) * near
-                    total, net = total + value, net + slope
-                    pull[j] += slope
-            elif reach > _WIDEST / 2:
-                for j in range(below):
-                    odds = exp(min(s[j] - own, _WIDEST))[0]
-                    value, slope, products[j] = _term(kind, odds, products[j])
-                    beyond = max(s[j] - own - _WIDEST, 0.0) if kind == LOGISTIC else 0.0
-                    total, net = total + value + beyond, net + slope
-                    pull[j] += slope
-            else:
-                for j in range(np.uint64(done), np.uint64(below)):
-                    value, slope, products[j] = _term(kind, exps[j] * inverse, products[j])
-                    total, net = total + value, net + slope
-                    pull[j] += slope
-            values[run, i] += total
-            pull[i] -= net
-        if kind == LOGISTIC:
-            for j in range(belows[-1]):
-                values[run, j] += math.log1p(products[j])
+    """The logistic and the sigmoid losses, which are functions of the odds exp(s_j - s_i)."""
+    (first, stop), (values, pulls) = block, out
+    exps, products, reach = np.empty(stop), np.zeros(stop), np.abs(s[:stop]).max()
+    for j in range(stop):
+        exps[j] = exp(s[j])[0]
+    in_fours = kind == _LOGISTIC and reach < _WIDEST / 8
+    done = 0  # How many lower rows have already met the current four.
+    for i in range(first, stop):
+        if (i - first) % 4 == 0:
+            done = below[i] if in_fours and i + 4 <= stop else 0
+            if done:
+                values[i] += _four_logistic_rows(i, done, exps, products, pulls)
+        own, inverse, total, net = s[i], 1 / exps[i], 0.0, 0.0
+        if reach > _WIDEST / 2:
+            for j in range(below[i]):
+                odds = exp(min(s[j] - own, _WIDEST))[0]
+                value, slope, products[j] = _term(kind, odds, products[j])
+                beyond = max(s[j] - own - _WIDEST, 0.0) if kind == _LOGISTIC else 0.0
+                total, net = total + value + beyond, net + slope
+                pulls[j] += slope
+        else:  # The odds are a product of two stored numbers. An unsigned index allows SIMD.
+            for j in range(np.uint64(done), np.uint64(below[i])):
+                value, slope, products[j] = _term(kind, exps[j] * inverse, products[j])
+                total, net = total + value, net + slope
+                pulls[j] += slope
+        values[i] += total
+        pulls[i] -= net
+    if kind == _LOGISTIC:
+        for j in range(below[stop - 1]):
+            values[j] += math.log1p(products[j])
 
 
 @vectorised
@@ -95,7 +129,7 @@ def _four_logistic_rows(i: int, below: int, exps: Array, products: Array, pull: 
 def _term(kind: int, odds: float, product: float) -> tuple[float, float, float]:
     """Return a pair's value and slope from odds = exp(-u), and the updated product."""
     right = 1 / (1 + odds)
-    if kind == SIGMOID:
+    if kind == _SIGMOID:
         return odds * right, odds * right * right, product
     value, product = _gathered(product, odds)
     return value, odds * right, product
@@ -114,9 +148,9 @@ def _gathered(product: float, odds: float) -> tuple[float, float]:
 
 
 @kernel
-def squared(scores: Array, ranks: Indices, values: Array, pulls: Array) -> None:
+def squared(scores: Array, ranks: Indices) -> tuple[Array, Array]:
     """Each row needs only the mean and the scatter of the rows below it, and of those above."""
-    n = scores.shape[1]
+    n, values, pulls = scores.shape[1], np.zeros(scores.shape), np.zeros(scores.shape)
     for run in range(len(scores)):
         s, rank = scores[run], ranks[run % len(ranks)]
         for start, sign in ((0, 1), (n - 1, -1)):
@@ -129,20 +163,25 @@ def squared(scores: Array, ranks: Indices, values: Array, pulls: Array) -> None:
                 shortfall = 1 - sign * (s[i] - mean)
                 values[run, i] += (passed * shortfall**2 + scatter) / 2
                 pulls[run, i] -= 2 * sign * passed * shortfall
+    return values, pulls
 
 
 @kernel
 def hinge(
-    scores: Array, ranks: Indices, descending: Indices, doubt: Array, values: Array, pulls: Array,
-    on_kink: Indices,
-) -> int:  # fmt: skip
+    scores: Array, ranks: Indices, descending: Indices, doubt: Array
+) -> tuple[Array, Array, Indices]:
     """Count the pairs short of the margin in one sweep down the scores.
 
-    Pairs within ``doubt`` of the margin are left out, and listed in ``on_kink`` as (run, i, j).
-    Return their number, or -1 if there are too many.
+    Pairs within ``doubt`` of the margin are left out, and returned last as rows (run, i, j). If
+    there are too many, or the doubt is too large, the values are NaN.
     """
+    values, pulls = np.zeros(scores.shape), np.zeros(scores.shape)
+    on_kink = np.empty((_MOST_ON_KINK, 3), np.int64)
     n, listed, looked_at = scores.shape[1], 0, 0
     for run in range(len(scores)):
+        if not doubt[run] < 0.1:
+            values[run] = np.nan
+            continue
         order, pull = descending[run], pulls[run]
         s, rank = scores[run][order], ranks[run % len(ranks)][order]
         # Fenwick trees, by label, of the rows within the margin and of the rows swept so far.
@@ -158,11 +197,12 @@ def hinge(
             values[run, order[i]] += short
             pull[order[i]] -= short
             for j in range(entered, n):
-                if s[i] - s[j] > 1 + doubt[run]:
+                if s[i] - s[j] >= 1 + doubt[run]:
                     break
                 looked_at += 1
                 if listed == len(on_kink) or looked_at > 1000 * len(on_kink):
-                    return -1
+                    values[:] = np.nan
+                    return values, pulls, on_kink[:0]
                 if rank[i] > rank[j]:
                     on_kink[listed, 0], on_kink[listed, 1] = run, order[i]
                     on_kink[listed, 2] = order[j]
@@ -170,7 +210,7 @@ def hinge(
         for j in range(entered):
             pull[order[j]] += n - _count_below(swept, rank[j] + 1)
             values[run, order[j]] += pull[order[j]] * s[j]
-    return listed
+    return values, pulls, on_kink[:listed]
 
 
 @kernel
