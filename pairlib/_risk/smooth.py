@@ -16,7 +16,7 @@ from pairlib._risk import boxes, sums
 from pairlib.losses._structure import Phi, ScoreDifference
 
 # Rough times in nanoseconds. They choose between two exact methods, and so affect only speed.
-_PAIR_TIME = {"logistic": 0.25, "sigmoid": 0.4, "entropy": 0.8, "margin": 30.0}
+_PAIR_TIME = {"logistic": 0.15, "sigmoid": 0.3, "entropy": 0.7, "margin": 30.0}
 _TREE_TIME, _ROW_TIME, _LINK_TIME, _GROUP_TIME = 8e5, 30.0, 150.0, 2e4
 
 _ROW_WORK = 500  # What the work limit counts for a row that goes through boxes.
@@ -33,6 +33,8 @@ class SmoothSum:
 
     def through_boxes(self, scores: Array, below: Indices) -> tuple[float, Array] | None:
         """Sum for one vector of scores, or return None if boxes cannot."""
+        # A tight cluster keeps its digits only near 0, where the boxes can be as narrow as it is.
+        scores = scores - np.clip(0.0, scores.min(), scores.max())
         first, second = _numbered_pairs(below, (_SPREAD * below.sum()).astype(np.int64))
         sizes = np.sort(np.abs(self.phi(scores[first] - scores[second])))
         # Without the largest few, an outlier cannot inflate the means and so loosen the tolerance.
