@@ -24,39 +24,15 @@ delta: float = 0.1  # The chance with which a high-probability bound may fail
 factor: float = 0.5  # The constant of the conjecture in the last section
 
 # %% tags=["hide-input"]
-from functools import cached_property
-from itertools import combinations
+from functools import partial
 
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
-
-paper = dict(algorithm="SGD", status="false as stated")
-theorem_4_8 = pl.Claim(
-    "Theorem 4.8", "optimisation error $1/T$", assumes="smooth, PL, sub-Weibull", **paper
-)
-theorem_4_1 = pl.Claim(
-    "Theorem 4.1(b)",
-    r"gap $2\mathbb{E}F_S + (4\theta)^\theta K\epsilon$",
-    assumes="sub-Weibull",
-    **paper,
-)
-theorem_c_6 = pl.Claim(
-    "Theorem C.6", "stability, explicit form", assumes="smooth, sub-Weibull", **paper
-)
-all_repairs = pl.Claim(
-    "Our repairs, under search",
-    "each one's explicit bound",
-    assumes="each one's own",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-conjecture = pl.Claim("A conjecture", r"stability $pW\sigma$", algorithm="SGD", role="control")
 
 # %% [markdown]
 # ## Problems small enough to enumerate
@@ -77,137 +53,107 @@ conjecture = pl.Claim("A conjecture", r"stability $pW\sigma$", algorithm="SGD", 
 # along the run: the reading [closest to the paper's text](../heavy_tails/sub_weibull.ipynb).
 
 
-# %% tags=["hide-input"]
+# %%
 def value(w, z, z2, params):
-    k = 6 * int(z[0] + z2[0])
-    bowl = params[k] * (w[0] - params[k + 1]) ** 2 / 2
-    wave = params[18] + params[k + 2] * np.cos(w[0] + params[k + 3])
-    return bowl + wave + params[k + 4] * max(1 - (w[0] / params[k + 5]) ** 2, 0.0) ** 2
+    k = int(z[0] + z2[0])
+    a, m, A, phi, h, r, floor = params[k::3]
+    spike = h * max(1 - (w[0] / r) ** 2, 0.0) ** 2
+    return a * (w[0] - m) ** 2 / 2 + floor + A * np.cos(w[0] + phi) + spike
 
 
 def gradient(w, z, z2, params, out):
-    k = 6 * int(z[0] + z2[0])
-    u = w[0] / params[k + 5]
-    out[0] = params[k] * (w[0] - params[k + 1]) - params[k + 2] * np.sin(w[0] + params[k + 3])
-    out[0] -= 4 * params[k + 4] * u * max(1 - u * u, 0.0) / params[k + 5]
+    k = int(z[0] + z2[0])
+    a, m, A, phi, h, r, _ = params[k::3]
+    spike = -4 * h * w[0] * max(1 - (w[0] / r) ** 2, 0.0) / r**2
+    out[0] = a * (w[0] - m) - A * np.sin(w[0] + phi) + spike
 
 
-class Tiny:
-    """One problem of a family, chosen by a point x of the unit cube, and its exact quantities."""
-
-    def __init__(self, family, x, cap, n=n, steps=steps):
-        self.family, self.n, self.steps = family, n, steps
-        self.q, self.step_size = 0.02 + 0.96 * x[0], cap * 100 ** (x[1] - 1)
-        self.table = table = np.tile([0.0, 0, 0, 0, 0, 1], (3, 1))  # a, m, A, φ, h, r
-        if family == "waves":
-            table[:, 2], table[:, 3] = x[2:5], 2 * np.pi * x[5:8]
-        else:
-            table[:, 0], table[:, 1] = 0.01 + 0.99 * x[2:5], 4 * x[5:8] - 2
-        if family == "spikes":
-            table[:, 4], table[:, 5] = 1000 ** x[8:11] - 1, 1e-4 ** x[11]
-            table[0, :5] = 0
-        self.params = np.append(table, family == "waves")
-        self.loss = pl.Loss(value, gradient, 1, params=self.params, symmetric=True)
-        self.schedule = pl.schedules.polynomial(self.step_size)
-        self.pair_law = np.array([(1 - self.q) ** 2, 2 * self.q * (1 - self.q), self.q**2])
-        self.run = dict(steps=steps, step_size=self.step_size)
-        self.setting = self.run | {"n": n}
-
-    @cached_property
-    def exact(self):
-        options = dict(n=self.n, schedule=self.schedule, updates=self.steps - 1)
-        return pl.Enumeration(self.loss, [[0], [1]], [1 - self.q, self.q], **options)
-
-    @cached_property
-    def shares(self):
-        """The share of each sample's pairs that have 0, 1 and 2 ones."""
-        ones = self.exact.samples.sum(axis=(1, 2))
-        zeros = self.n - ones
-        counts = np.array([zeros * (zeros - 1), 2 * ones * zeros, ones * (ones - 1)])
-        return counts.T / (self.n * (self.n - 1))
-
-    @cached_property
-    def losses(self):
-        """Each f_k at 0, and at w_T averaged over the paths of each sample."""
-        w = np.concatenate([self.exact.iterates[0], self.exact.iterates[-1]], axis=1)
-        values = self.loss.values(w[:, :, None], [[0], [0], [1]], [[0], [1], [1]])
-        return values[0, 0], values[:, 1:].mean(axis=1)
-
-    @cached_property
-    def envelope(self):
-        """G for each k. On the waves, ∇f - ∇F is a wave too, and this is its height."""
-        waves = self.table[:, 2] * np.exp(1j * self.table[:, 3])
-        return abs(waves - self.pair_law @ waves)
-
-    @cached_property
-    def constants(self):
-        w = np.concatenate(self.exact.iterates, axis=1)
-        g = self.loss.gradients(w[:, :, None], [[0], [0], [1]], [[0], [1], [1]])[..., 0]
-        shares = self.shares[:, None]
-        noise = abs(g - (g * shares).sum(axis=-1, keepdims=True)) * (shares > 0)
-        ends = np.cumsum([paths.shape[1] for paths in self.exact.iterates])
-        squares = np.split(self.exact.chances @ (noise**2 * shares).sum(axis=-1), ends[:-1])
-        known = dict(
-            tail=1,
-            tail_scale=max(noise.max(), 1e-3) / np.log(2),
-            noise_variance=max(square.mean() for square in squares[:-1]),
-            initial_risk=self.pair_law @ self.losses[0],
-        )
-        if self.family == "bowls":
-            known |= dict(smoothness=1, empirical_pl=self.table[:, 0].min())
-        if self.family == "waves":
-            law, size = self.pair_law, self.envelope
-            known |= dict(smoothness=1, lipschitz=1, envelope_scale=size.max() / np.log(2))
-            known |= dict(envelope_mean=law @ size, envelope_square=law @ size**2)
-        return pl.Constants(**known)
-
-    @cached_property
-    def least_risk(self):
-        """E min F_S, on the bowls."""
-        a, m = self.table[:, :2].T
-        square, first, curvature = (self.shares @ (a * m**power) for power in (2, 1, 0))
-        return max(self.exact.chances @ (square - first**2 / curvature) / 2, 0)
-
-    @property
-    def training_risk(self):
-        return self.exact.chances @ (self.shares * self.losses[1]).sum(axis=1)
-
-    @property
-    def initial_gap(self):
-        return max(self.constants.initial_risk - self.least_risk, 0)
-
-    @property
-    def gaps(self):
-        return ((self.pair_law - self.shares) * self.losses[1]).sum(axis=1)
-
-    @property
-    def distances(self):
-        """The distance averaged over the replaced points, for each S, S' and path."""
-        w, own = self.exact.iterates[-1][..., 0], np.arange(2**self.n)[:, None]
-        masks = [2**i + 2**j for i, j in combinations(range(self.n), 2)]
-        return np.mean([abs(w[own] - w[own & ~mask | own.T & mask]) for mask in masks], axis=0)
-
-    def quantile(self, values):
-        """Return the 1 - δ quantile of values over S, or over S, S' and the paths."""
-        law = self.exact.chances
-        if values.ndim == 3:
-            law = np.broadcast_to(np.outer(law, law)[..., None] / values.shape[2], values.shape)
-        order = values.ravel().argsort()
-        return values.ravel()[
-            order[min(law.ravel()[order].cumsum().searchsorted(1 - delta), order.size - 1)]
-        ]
+def make_loss(shape):
+    numbers = dict(a=0, m=0, A=0, phi=0, h=0, r=1, floor=0) | shape
+    params = np.concatenate([np.full(3, number, float) for number in numbers.values()])
+    return pl.Loss(value, gradient, 1, params=params, symmetric=True)
 
 
-def stability(p):
-    return p.exact.stability()[-1]
+# %% [markdown]
+# A family turns ten numbers `x` between 0 and 1 into a loss, and says what is known of it. `law` is
+# the law of $k$.
 
 
-def gap(p):
-    return abs(p.exact.chances @ p.gaps)
+# %%
+def bowls(x, law):
+    a, m = 0.01 + 0.99 * x[:3], 4 * x[3:6] - 2
+    return dict(a=a, m=m), dict(smoothness=1, empirical_pl=a.min())
 
 
-def error(p):
-    return p.training_risk - p.least_risk
+def waves(x, law):
+    A, phi = x[:3], 2 * np.pi * x[3:6]
+    wave = A * np.exp(1j * phi)
+    G = abs(wave - law @ wave)  # ∇f - ∇F is a wave too, and this is its height.
+    envelope = dict(envelope_mean=law @ G, envelope_square=law @ G**2)
+    known = dict(smoothness=1, lipschitz=1, envelope_scale=G.max() / np.log(2), **envelope)
+    return dict(A=A, phi=phi, floor=1), known
+
+
+def spikes(x, law):
+    shape = bowls(x, law)[0] | dict(h=1000 ** x[6:9] - 1)
+    shape = {name: numbers * [0, 1, 1] for name, numbers in shape.items()}
+    return shape | dict(r=1e-4 ** x[9]), {}
+
+
+# %% [markdown]
+# One problem is then a `pl.Axis` with a single point. Its settings are all that a bound may ask for.
+
+
+# %%
+def least_risk(exact, a, m):
+    """E min F_S, on the bowls."""
+    z = exact.samples[..., 0].astype(int)
+    i, j = np.triu_indices(z.shape[1], 1)
+    curvature, first, square = ((a * m**power)[z[:, i] + z[:, j]].mean(1) for power in range(3))
+    return max(exact.chances @ (square - first**2 / curvature) / 2, 0)
+
+
+def constants_along(exact, known):
+    return pl.Constants(
+        tail=1,
+        tail_scale=max(exact.largest_noise(), 1e-3) / np.log(2),
+        noise_variance=exact.noise_variance()[:-1].max(),
+        initial_risk=exact.risk()[0],
+        **known,
+    )
+
+
+# %%
+def tiny(family, x, cap, n=n, steps=steps, longer_steps=False):
+    q, step_size = 0.02 + 0.96 * x[0], cap * 100 ** (x[1] - 1)
+    shape, known = family(x[2:], np.array([(1 - q) ** 2, 2 * q * (1 - q), q * q]))
+    loss, schedule = make_loss(shape), pl.schedules.polynomial(step_size)
+    if longer_steps:
+        schedule = pl.schedules.shifted(known["empirical_pl"], 2 / known["empirical_pl"])
+    exact = pl.Enumeration(loss, [[0], [1]], [1 - q, q], n=n, schedule=schedule, updates=steps - 1)
+    training = exact.empirical_risk()
+    least = least_risk(exact, **shape) if family is bowls else 0
+    return pl.Axis(
+        steps=[steps],
+        **dict(n=n, step_size=step_size, schedule=schedule, batch_size=1, delta=delta),
+        **dict(q=q, shape=shape, loss=loss, exact=exact, constants=constants_along(exact, known)),
+        training_risk=training[-1],
+        least_risk=least,
+        initial_gap=max(training[0] - least, 0),
+    )
+
+
+# %%
+def stability(exact):
+    return exact.stability()[-1]
+
+
+def gap(exact):
+    return abs(exact.gap()[-1])
+
+
+def error(training_risk, least_risk):
+    return training_risk - least_risk
 
 
 # %% [markdown]
@@ -216,37 +162,38 @@ def error(p):
 
 
 # %%
-def search(family, truth, bound, cap, effort=1, **size):
+def search(family, truth, bound, cap, effort=1, **options):
     """Return the largest ratio of truth to bound that was found, and the problem behind it."""
-    rng, tries = pl.generator(seed, family, cap), effort * repetitions
+    rng, tries = pl.generator(seed, family.__name__, cap), effort * repetitions
     best, worst, point = -np.inf, None, None
     for attempt in range(tries):
         x = rng.random(12)
         if attempt > tries // 4:
             change = rng.normal(size=12) * 10 ** rng.uniform(-1.5, 0.3) * (rng.random(12) < 0.35)
             x = np.clip(point + change, 0, 1)
-        problem = Tiny(family, x, cap, **size)
-        limit = bound(problem)
+        problem = tiny(family, x, cap, **options)
+        limit = problem.bound(bound)
         # The small term keeps a ratio of two rounding errors from winning.
-        ratio = 0 if limit.broken else truth(problem) / (float(limit.values) + 1e-6)
+        ratio = 0 if limit.broken else problem.each(truth)[0] / (limit.values[0] + 1e-6)
         if ratio > best:
             best, worst, point = ratio, problem, x
     return best, worst
 
 
-def refute(id, claim, family, truth, bound, cap, about, **options):
+# %% tags=["hide-input"]
+def refute(id, claim, family, truth, bound, cap, **options):
+    """Search, describe the worst problem found, and judge the claim on it."""
     problem = search(family, truth, bound, cap, **options)[1]
-    curve = pl.Curve.exact([problem.steps], [truth(problem)], "steps $T$")
-    return pl.judge(id, claim, curve, bound(problem), about=about), problem
-
-
-def describe(problem, names=("a", "m")):
-    columns = dict(zip(["a", "m", "A", r"\phi", "h", "r"], problem.table.T, strict=True))
-    parts = [
-        f"${name}$ = ({', '.join(report.number(v, 2) for v in columns[name])})" for name in names
-    ]
-    q, step = report.number(problem.q, 2), report.number(problem.step_size, 2)
-    report.say(rf"The worst problem has $q$ = {q}, $\eta_1$ = {step}, {', '.join(parts)}.")
+    numbers = {"q": problem["q"], r"\eta_1": problem["step_size"]} | problem["shape"]
+    written = {
+        name: ", ".join(report.number(number, 2) for number in np.ravel(values))
+        for name, values in numbers.items()
+    }
+    listed = "; ".join(f"${name}$ = {text}" for name, text in written.items())
+    report.say(f"The worst problem has {listed}.")
+    about = f"the worst {family.__name__} found at $n = {problem['n']}$"
+    measured = problem.exact(truth, truth.__name__.replace("_", " "))
+    return measured.judge(id, claim, bound, about=about)
 
 
 # %% [markdown]
@@ -256,16 +203,7 @@ def describe(problem, names=("a", "m")):
 # still divides the initial error by $(T - 1)^2$. That is the ratio which the search should approach.
 
 # %%
-finding, problem = refute(
-    "theorem_4_8",
-    theorem_4_8,
-    "bowls",
-    error,
-    lambda p: heavy_tails.theorem_4_8(p.constants, initial_gap=p.initial_gap, **p.run),
-    cap=1 / 4,
-    about="the worst bowls found",
-)
-describe(problem)
+finding = refute("theorem_4_8", claims.theorem_4_8, bowls, error, heavy_tails.theorem_4_8, 1 / 4)
 report.show(finding, expect="violated", headline=True)
 
 # %% [markdown]
@@ -276,21 +214,15 @@ report.show(finding, expect="violated", headline=True)
 # bounded on every sample along the run? It has no hypothesis on $\beta$, so we designed the spikes
 # for this question, and give them one more update.
 
+
 # %%
-finding, problem = refute(
-    "theorem_4_1b",
-    theorem_4_1,
-    "spikes",
-    gap,
-    lambda p: heavy_tails.theorem_4_1b(
-        p.constants, stability=stability(p), training_risk=p.training_risk
-    ),
-    cap=1,
-    about="the worst spikes found",
-    effort=3,
-    steps=min(steps + 1, 5),
-)
-describe(problem, ("a", "m", "h", "r"))
+def part_b(constants, exact, training_risk):
+    epsilon = stability(exact)
+    return heavy_tails.theorem_4_1b(constants, stability=epsilon, training_risk=training_risk)
+
+
+longer = dict(effort=3, steps=min(steps + 1, 5))
+finding = refute("theorem_4_1b", claims.theorem_4_1b, spikes, gap, part_b, cap=1, **longer)
 report.show(finding, expect="violated")
 
 # %% [markdown]
@@ -320,23 +252,20 @@ report.show(finding, expect="violated")
 
 
 # %%
-def over_c_6(p):
-    start = p.shares @ p.losses[0]
+def distance_over_bound(exact, loss, constants, n, steps, step_size):
+    start = pl.EmpiricalRisk(loss, exact.samples)(np.zeros((len(exact.samples), 1)))
     bound = heavy_tails.theorem_c_6(
-        p.constants, delta=delta, initial_training_risk=start, **p.setting
+        constants, n=n, steps=steps, step_size=step_size, delta=delta, initial_training_risk=start
     )
-    return p.quantile(p.distances / bound.values[:, None, None])
+    return exact.quantile(exact.distances() / bound.values[:, None, None], 1 - delta)
 
 
-def one(p):
+def one():
     return pl.Bound.explicit(1)
 
 
-about = "distance over bound, on the worst bowls found at $n = 2$"
-finding, problem = refute(
-    "theorem_c_6", theorem_c_6, "bowls", over_c_6, one, 1 / 2, about, n=2, effort=2
-)
-describe(problem)
+claim = claims.theorem_c_6_two_points
+finding = refute("theorem_c_6", claim, bowls, distance_over_bound, one, cap=1 / 2, n=2, effort=2)
 report.show(finding, expect="violated")
 
 # %% [markdown]
@@ -355,90 +284,92 @@ report.show(finding, expect="violated")
 #
 # ## How near do the other bounds come?
 
-# %% tags=["hide-input"]
-ht, minibatch = heavy_tails, float(heavy_tails.minibatch_cap(n, 1))
+
+# %%
+def part_a(constants, exact):
+    return heavy_tails.theorem_4_1a(constants, stability=stability(exact))
 
 
-def given(bound, *names, **fixed):
-    """Feed a library bound with a problem's constants, n, T, η₁ and its named quantities."""
-    return lambda p: bound(p.constants, **p.setting, **{k: getattr(p, k) for k in names}, **fixed)
-
-
-def longer_steps(p):
-    """This repair has steps of its own. The search asks for the bound before it runs SGD."""
-    p.schedule = pl.schedules.shifted(mu := p.table[:, 0].min(), 2 / mu)
-    return repairs.fast_optimization(
-        p.constants, steps=steps, offset=2 / mu, initial_gap=p.initial_gap
-    )
-
-
-risks = ("least_risk", "training_risk")
+batch_cap = float(heavy_tails.minibatch_cap(n, 1))
 theirs = {
-    "Theorem 4.1(a)": (
-        "waves",
-        gap,
-        lambda p: ht.theorem_4_1a(p.constants, stability=stability(p)),
-        2,
-    ),
-    "Theorem 4.2": ("waves", stability, given(ht.theorem_4_2), 1 / 2),
-    "Corollary 4.3": ("waves", gap, given(ht.corollary_4_3), 1 / 2),
-    "Theorem 4.4": ("bowls", stability, given(ht.theorem_4_4), 1 / 2),
-    "Corollary 4.5": ("bowls", gap, given(ht.corollary_4_5, "training_risk"), 1 / 2),
-    "Theorem 4.6": ("bowls", stability, given(ht.theorem_4_6, "least_risk"), 1 / 4),
-    "Corollary 4.7": ("bowls", gap, given(ht.corollary_4_7, *risks), 1 / 4),
-    "Theorem 4.9": (
-        "bowls",
-        stability,
-        given(ht.theorem_4_9, "least_risk", batch_size=1),
-        minibatch,
-    ),
-    "Corollary 4.10": ("bowls", gap, given(ht.corollary_4_10, *risks, batch_size=1), minibatch),
-    "Theorem 4.11": ("bowls", error, given(ht.theorem_4_11, batch_size=1), minibatch),
-    "Theorem C.6": ("bowls", over_c_6, one, 1 / 2),
+    "Theorem 4.1(a)": search(waves, gap, part_a, cap=2),
+    "Theorem 4.2": search(waves, stability, heavy_tails.theorem_4_2, cap=1 / 2),
+    "Corollary 4.3": search(waves, gap, heavy_tails.corollary_4_3, cap=1 / 2),
+    "Theorem 4.4": search(bowls, stability, heavy_tails.theorem_4_4, cap=1 / 2),
+    "Corollary 4.5": search(bowls, gap, heavy_tails.corollary_4_5, cap=1 / 2),
+    "Theorem 4.6": search(bowls, stability, heavy_tails.theorem_4_6, cap=1 / 4),
+    "Corollary 4.7": search(bowls, gap, heavy_tails.corollary_4_7, cap=1 / 4),
+    "Theorem 4.9": search(bowls, stability, heavy_tails.theorem_4_9, cap=batch_cap),
+    "Corollary 4.10": search(bowls, gap, heavy_tails.corollary_4_10, cap=batch_cap),
+    "Theorem 4.11": search(bowls, error, heavy_tails.theorem_4_11, cap=batch_cap),
+    "Theorem C.6": search(bowls, distance_over_bound, one, cap=1 / 2),
 }
-ours = {
-    "stability from $L$": ("waves", stability, given(repairs.lipschitz_stability), 2),
-    "stability from $G$": ("waves", stability, given(repairs.envelope_stability), 2),
-    "stability from $F(0)$": ("bowls", stability, given(repairs.risk_stability), 2),
-    r"stability from $\sigma$": ("bowls", stability, given(repairs.noise_stability), 2),
-    "stability, quantile": ("waves", lambda p: p.quantile(p.distances), given(repairs.envelope_stability_quantile, delta=delta), 2),
-    r"gap from $\epsilon$": ("waves", gap, lambda p: repairs.centred_gap(envelope=p.envelope.max(), stability=stability(p)), 2),
-    "gap from $G$": ("waves", gap, given(repairs.envelope_gap), 2),
-    "gap, quantile": ("waves", lambda p: p.quantile(abs(p.gaps)), given(repairs.gap_quantile, delta=delta, largest_loss=2), 2),
-    "error, recursion": ("bowls", error, lambda p: repairs.optimization_recursion(p.constants, steps=steps, schedule=p.schedule, initial_gap=p.initial_gap), 2),
-    "error, paper's steps": ("bowls", error, lambda p: repairs.slow_optimization(p.constants, initial_gap=p.initial_gap, **p.run), 1 / 4),
-    "error, longer steps": ("bowls", error, longer_steps, 1),
-}  # fmt: skip
-reached = [{name: search(*task)[0] for name, task in tasks.items()} for tasks in (theirs, ours)]
 
-caption = f"The largest ratio of truth to bound found at $n$ = {n}, $T$ = {steps}. Past the line, a bound fails."
+
+# %% [markdown]
+# Some of our own bounds are on a quantile, or take a further argument.
+
+
+# %%
+def distance_quantile(exact):
+    return exact.quantile(exact.distances(), 1 - delta)
+
+
+def gap_quantile(exact):
+    return exact.quantile(abs(exact.sample_gaps()), 1 - delta)
+
+
+def centred(constants, exact):
+    largest = constants.envelope_scale * np.log(2)
+    return repairs.centred_gap(envelope=largest, stability=stability(exact))
+
+
+def fast(constants, steps, initial_gap):
+    offset = 2 / constants.empirical_pl
+    return repairs.fast_optimization(constants, steps=steps, offset=offset, initial_gap=initial_gap)
+
+
+one_sample = partial(repairs.gap_quantile, largest_loss=2)
+
+# %%
+ours = {
+    "stability from $L$": search(waves, stability, repairs.lipschitz_stability, cap=2),
+    "stability from $G$": search(waves, stability, repairs.envelope_stability, cap=2),
+    "stability from $F(0)$": search(bowls, stability, repairs.risk_stability, cap=2),
+    r"stability from $\sigma$": search(bowls, stability, repairs.noise_stability, cap=2),
+    "quantile from $G$": search(waves, distance_quantile, repairs.envelope_stability_quantile, 2),
+    r"gap from $\epsilon$": search(waves, gap, centred, cap=2),
+    "gap from $G$": search(waves, gap, repairs.envelope_gap, cap=2),
+    "gap of one sample": search(waves, gap_quantile, one_sample, cap=2),
+    "error, recursion": search(bowls, error, repairs.optimization_recursion, cap=2),
+    "error, paper's steps": search(bowls, error, repairs.slow_optimization, cap=1 / 4),
+    "error, longer steps": search(bowls, error, fast, cap=1, longer_steps=True),
+}
+
+# %%
+nearest = [
+    pl.record(id, name, theirs[name][0], algorithm="SGD", about="the largest ratio found")
+    for id, name in [
+        ("nearest_4_6", "Theorem 4.6"),
+        ("nearest_4_9", "Theorem 4.9"),
+        ("nearest_c_6", "Theorem C.6"),
+    ]
+]
+largest = pl.Axis(steps=[steps]).exact(lambda: max(r for r, _ in ours.values()), "truth / bound")
+overall = largest.judge("repairs", claims.all_repairs, one, about=f"the worst of {len(ours)}")
+
+caption = f"The largest ratio found at $n$ = {n}, $T$ = {steps}. Past the line, a bound fails."
 with report.figure(caption, 2) as axes:
-    for ax, ratios, title in zip(axes, reached, ("The paper's bounds", "Our repairs"), strict=True):
-        bars = ax.barh(list(ratios), list(ratios.values()))
-        ax.bar_label(bars, [report.number(ratio, 2) for ratio in ratios.values()], padding=2)
+    for ax, found, title in zip(axes, (theirs, ours), ("The paper's", "Ours"), strict=True):
+        ratios = [ratio for ratio, _ in found.values()]
+        bars = ax.barh(list(found), ratios)
+        ax.bar_label(bars, [report.number(ratio, 2) for ratio in ratios], padding=2)
         ax.axvline(1, color="0.2", linestyle="--")
-        ax.set(title=title, xlabel="truth / bound", xlim=(0, 1.25 * max(1, *ratios.values())))
+        ax.set(title=title, xlabel="truth / bound", xlim=(0, 1.25 * max(1, *ratios)))
         ax.invert_yaxis()
         ax.grid(False, axis="y")
-
-for name in ("Theorem 4.6", "Theorem 4.9", "Theorem C.6"):
-    id = "nearest_" + name.split()[1].replace(".", "_").lower()
-    report.show(
-        pl.record(
-            id,
-            name,
-            reached[0][name],
-            algorithm="SGD",
-            about="the largest ratio of truth to bound found",
-        )
-    )
-curve = pl.Curve.exact([steps], [max(reached[1].values())], "steps $T$", "truth / bound")
-about = f"the largest ratio over all {len(ours)}"
-report.show(
-    pl.judge("repairs", all_repairs, curve, one(None), about=about),
-    expect="consistent",
-    headline=True,
-)
+report.show(*nearest)
+report.show(overall, expect="consistent", headline=True)
 
 # %% [markdown]
 # A bar is a *lower* bound on the worst case. **A search that finds nothing proves nothing**: it saw three
@@ -452,21 +383,21 @@ report.show(
 #
 # ## Your own bound
 #
-# A bound is a function from a problem to a `pl.Bound`. The problem has `constants`, `n`, `steps` and
-# `step_size`, and the quantity may be `stability`, `gap` or `error`. We proved $\epsilon \le 4pW\sigma$.
+# A bound is a function that returns a `pl.Bound`. Its arguments may name any setting of `tiny`, and
+# the quantity may be `stability`, `gap` or `error`. We proved $\epsilon \le 4pW\sigma$.
 # Could the 4 be much smaller? Edit this cell to ask your own question.
 
 
 # %%
-def my_bound(p):
-    growth = repairs.amplification(p.constants, steps=p.steps, step_size=p.step_size)
-    sigma = np.sqrt(p.constants.noise_variance)
-    return pl.Bound.explicit(factor * heavy_tails.hit_chance(p.n) * growth * sigma)
+def my_bound(constants, n, steps, step_size):
+    growth = repairs.amplification(constants, steps=steps, step_size=step_size)
+    sigma = np.sqrt(constants.noise_variance)
+    return pl.Bound.explicit(factor * heavy_tails.hit_chance(n) * growth * sigma)
 
 
-about = f"with {factor:g} in place of 4"
-finding, problem = refute("your_bound", conjecture, "bowls", stability, my_bound, 2, about)
-describe(problem)
+rate = rf"stability ${factor:g}\,pW\sigma$"
+conjecture = pl.Claim("A conjecture", rate, algorithm="SGD", role="control")
+finding = refute("your_bound", conjecture, bowls, stability, my_bound, cap=2)
 report.show(finding, expect="violated")
 
 # %% [markdown]

@@ -29,30 +29,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
-
-part_a = pl.Claim("Theorem 4.1(a)", r"gap $L\epsilon$", assumes="Lipschitz", status="holds")
-part_b = pl.Claim(
-    "Theorem 4.1(b)",
-    r"gap $2\mathbb{E}F_S + (4\theta)^\theta K\epsilon$",
-    assumes="sub-Weibull",
-    algorithm="SGD",
-    status="false as stated",
-)
-ours = dict(status="holds", role="repair")
-bounded = pl.Claim("Bounded noise", r"gap $\bar G\epsilon$", assumes="bounded envelope", **ours)
-unbounded = pl.Claim(
-    "Gap from the envelope",
-    r"gap $T^{\beta\eta_1}/n$",
-    assumes="smooth, envelope",
-    algorithm="SGD",
-    **ours,
-)
-control = pl.Claim("A quarter of the Lipschitz constant", r"gap $L\epsilon/4$", role="control")
-
-STEPS, SIZE, GAP = "steps $T$", "sample size $n$", "generalisation gap"
 
 # %% [markdown]
 # ## The statement
@@ -82,32 +61,46 @@ STEPS, SIZE, GAP = "steps $T$", "sample size $n$", "generalisation gap"
 # the interval for $\epsilon$, which can only make them harder to meet.
 
 # %%
-T, short = pl.log_grid(2, steps), max(steps // 100, 2)
 schedule = pl.schedules.polynomial(step_size)
 
 
-def measure(x, axis, cases, **options):
-    """Return the gap and the stability along x, from a (problem, n, T) for each stretch of it."""
-    runs = [
-        pl.stability(problem, k, schedule, t - 1, repetitions=repetitions, seed=seed, **options)
-        for problem, k, t in cases
-    ]
-    gap = pl.Curve.mean(x, np.hstack([r.gap for r in runs]), axis, GAP)
-    return abs(gap), abs(pl.Curve.mean(x, np.hstack([r.distance for r in runs])))
+def twins(problem, n, steps, growth=0):
+    return pl.stability(
+        problem, n, schedule, steps - 1, growth=growth, repetitions=repetitions, seed=seed
+    )
+
+
+def gap(axis):
+    return abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
+
+
+T, short = pl.log_grid(2, steps), max(steps // 100, 2)
+over_n = pl.Axis(n=ns, steps=short, step_size=step_size)
+over_steps = pl.Axis.at_once(steps=T, n=n, step_size=step_size)
+
+
+# %%
+def epsilon(axis):
+    return abs(axis.mean(lambda run: run.distance, "stability")).curve
+
+
+def part_a(id, axis, **options):
+    bound = heavy_tails.theorem_4_1a(sine.constants, stability=epsilon(axis).low)
+    return gap(axis).judge(id, claims.theorem_4_1a, bound, about=sine.name, **options)
 
 
 sine = pl.problems.sine()
-sine_gap, sine_epsilon = measure(ns, SIZE, [(sine, k, short) for k in ns])
-bound = heavy_tails.theorem_4_1a(sine.constants, stability=sine_epsilon.low)
-in_n = pl.judge("a_n", part_a, sine_gap, bound, slope=-1, fit=1, about="sine, against $n$")
+sine_n = over_n.having(problem=sine, run=twins)
+in_n = part_a("a_n", sine_n, slope=-1, fit=1)
+in_steps = part_a("a_steps", over_steps.having(problem=sine, run=twins))
 
-gap, epsilon = measure(T, STEPS, [(sine, n, T)])
-bound = heavy_tails.theorem_4_1a(sine.constants, stability=epsilon.low)
-in_steps = pl.judge("a_steps", part_a, gap, bound, about="sine, against $T$")
-
-report.plot(in_n, in_steps, caption=r"The gap follows $L\epsilon$, within a small factor.")
-report.show(in_n, expect="tight", headline=True)
-report.show(in_steps, expect="consistent")
+report.check(
+    in_n,
+    in_steps,
+    expect=["tight", "consistent"],
+    headline=True,
+    caption=r"The gap follows $L\epsilon$, within a small factor.",
+)
 
 # %% [markdown]
 # ## Control: understate the Lipschitz constant
@@ -116,11 +109,16 @@ report.show(in_steps, expect="consistent")
 # interval for $\epsilon$.
 
 # %%
-bound = heavy_tails.theorem_4_1a(pl.Constants(lipschitz=0.25), stability=sine_epsilon.high)
-understated = pl.judge("understated", control, sine_gap, bound, slope=-1, fit=1, about="sine")
+understated = gap(sine_n).judge(
+    "understated",
+    pl.Claim("A quarter of the Lipschitz constant", r"gap $L\epsilon/4$", role="control"),
+    heavy_tails.theorem_4_1a(pl.Constants(lipschitz=0.25), stability=epsilon(sine_n).high),
+    slope=-1,
+    fit=1,
+    about=sine.name,
+)
 
-report.plot(understated, caption="The same runs, now above the bound.")
-report.show(understated, expect="violated")
+report.check(understated, expect="violated", caption="The same runs, now above the bound.")
 
 # %% [markdown]
 # ## Part (b) on an ordinary problem
@@ -129,35 +127,40 @@ report.show(understated, expect="violated")
 # Lipschitz constant, and its noise is sub-Weibull on average over the sample. Changing the tail
 # leaves the variance of $z$ at 1.
 
+
 # %%
-location = pl.problems.location(pl.noise.sub_weibull(tail))
-report.constants(location, "smoothness", "tail", "tail_scale", "envelope_square")
+def location(tail):
+    return pl.problems.location(pl.noise.sub_weibull(tail))
 
 
-def judge_part_b(id, x, axis, cases):
-    gap, epsilon = measure(x, axis, cases)
-    bounds, lows = [], np.split(epsilon.low, len(cases))
-    for (problem, k, t), low in zip(cases, lows, strict=True):
-        samples = problem.sample(k, max(repetitions // 10, 2), seed)
-        w = pl.sgd(problem.loss, samples, schedule, t - 1, seed=seed).iterates
-        risk = pl.EmpiricalRisk(problem.loss, samples)(w).mean(axis=0)
-        bounds += [heavy_tails.theorem_4_1b(problem.constants, stability=low, training_risk=risk)]
-    return pl.judge(id, part_b, gap, pl.Bound.along(bounds), about=f"location, against {axis}")
+def training_risk(problem, n, steps):
+    samples = problem.sample(n, max(repetitions // 10, 2), seed)
+    w = pl.sgd(problem.loss, samples, schedule, steps - 1, seed=seed).iterates
+    return pl.EmpiricalRisk(problem.loss, samples)(w).mean(axis=0)
 
 
-by_tail = [(pl.problems.location(pl.noise.sub_weibull(theta)), n, short) for theta in tails]
-ordinary = [
-    judge_part_b("b_n", ns, SIZE, [(location, k, short) for k in ns]),
-    judge_part_b("b_steps", T, STEPS, [(location, n, T)]),
-    judge_part_b("b_tail", tails, r"tail $\theta$", by_tail),
-]
-report.plot(
+report.constants(location(tail), "smoothness", "tail", "tail_scale", "envelope_square")
+
+# %%
+axes = {
+    "n": over_n.having(tail=tail),
+    "steps": over_steps.having(tail=tail),
+    "tail": pl.Axis(tail=tails, n=n, steps=short),
+}
+gaps, ordinary = {}, []
+for name, axis in axes.items():
+    axis = axis.having(problem=location, run=twins, training_risk=training_risk)
+    low = iter(np.split(epsilon(axis).low, len(axis.each(lambda: 0))))
+    gaps[name] = gap(axis.having(stability=lambda low=low: next(low)))
+    part_b = claims.theorem_4_1b, heavy_tails.theorem_4_1b
+    ordinary.append(gaps[name].judge(f"b_{name}", *part_b, about="the location problem"))
+
+report.check(
     *ordinary,
+    expect="consistent",
     caption="The bound is met, but it levels off at twice the training risk while the gap falls "
     "like $1/n$. The tail moves the bound and not the gap.",
 )
-for finding in ordinary:
-    report.show(finding, expect="consistent")
 
 # %% [markdown]
 # ## Two exact counterexamples
@@ -179,31 +182,37 @@ for finding in ordinary:
 
 # %%
 far, halves = pl.log_grid(2, 300), pl.schedules.polynomial(0.5)
-exact = pl.Enumeration(location.loss, [[-1], [1]], n=2, schedule=halves, updates=far[-1] - 1)
-training, exact_epsilon = exact.empirical_risk()[far - 1], exact.stability()[far - 1]
-exact_gap = pl.Curve.exact(far, exact.risk()[far - 1] - training, STEPS, GAP)
-quiet = pl.Constants(tail=1, tail_scale=0.01)
-bound = heavy_tails.theorem_4_1b(quiet, stability=exact_epsilon, training_risk=training)
-two_points = pl.judge("counterexample", part_b, exact_gap, bound, about="two points, exactly")
+loss = pl.problems.location().loss
+exact = pl.Enumeration(loss, [[-1], [1]], n=2, schedule=halves, updates=far[-1] - 1)
+two = pl.Axis.at_once(
+    steps=far,
+    constants=pl.Constants(tail=1, tail_scale=0.01),
+    stability=exact.stability()[far - 1],
+    training_risk=exact.empirical_risk()[far - 1],
+)
+exact_gap = two.exact(lambda steps: exact.gap()[steps - 1], "generalisation gap", frozen=0)
+two_points = exact_gap.judge("counterexample", *part_b, about="two points, exactly")
 
+# %%
 q, ones, eta = 1e-6, np.arange(5), halves(np.arange(1.0, far[-1]))
 chance = np.array([1, 4, 6, 4, 1]) * q**ones * (1 - q) ** (4 - ones)
 active = 1 - (4 - ones) * (3 - ones) / 12  # The share of pairs that hold a 1.
 error = np.cumprod(1 - np.outer(2 * eta - eta**2, active), axis=0)[far - 2] / 2
 training, population = error @ (chance * active), error @ chance * (2 * q - q * q)
-rare = pl.Constants(tail=1, tail_scale=1 / 24)
-bound = heavy_tails.theorem_4_1b(rare, stability=4 * q, training_risk=training)
-curve = pl.Curve.exact(far, population - training, STEPS, GAP)
-rare_point = pl.judge("rare_point", part_b, curve, bound, about="a rare point, exactly")
 
-report.plot(
+noisy = pl.Constants(tail=1, tail_scale=1 / 24)
+rare = two.having(constants=noisy, stability=4 * q, training_risk=training)
+rare_gap = rare.exact(lambda: population - training, "generalisation gap", frozen=0)
+rare_point = rare_gap.judge("rare_point", *part_b, about="a rare point, exactly")
+
+report.check(
     two_points,
     rare_point,
+    expect="violated",
+    headline=True,
     caption="Exact values for two points and for a rare point. As SGD fits the sample, the "
     "training risk vanishes and the bound sinks below the gap.",
 )
-report.show(two_points, expect="violated", headline=True)
-report.show(rare_point, expect="violated")
 
 # %% [markdown]
 # Both are corner cases. If one $K$ serves every sample and every $w$, and $n \ge 4$, the repair below
@@ -224,30 +233,25 @@ report.show(rare_point, expect="violated")
 # [ridge](theorem_4_2.ipynb), whose twins part as fast as smoothness allows.
 
 # %%
-bound = repairs.centred_gap(envelope=1, stability=exact_epsilon)
-mended = pl.judge("bounded_noise", bounded, exact_gap, bound, about="two points, exactly")
+bound = repairs.centred_gap(envelope=1, stability=two["stability"])
+mended = exact_gap.judge("bounded_noise", claims.bounded_gap, bound, about="two points, exactly")
 
-bound = repairs.envelope_gap(location.constants, n=ns, steps=short, step_size=step_size)
-repaired_n = pl.judge(
-    "envelope_n", unbounded, ordinary[0].curve, bound, slope=-1, fit=1, about="location"
-)
+repair = claims.envelope_gap, repairs.envelope_gap
+repaired_n = gaps["n"].judge("envelope_n", *repair, slope=-1, fit=1, about="the location problem")
 
 ridge = pl.problems.ridge(scale=0.01 / steps**step_size)
-gap, _ = measure(T, STEPS, [(ridge, n, T)], growth=step_size)
-bound = repairs.envelope_gap(ridge.constants, n=n, steps=T, step_size=step_size)
-repaired_steps = pl.judge(
-    "envelope_steps", unbounded, gap, bound, slope=step_size, fit=0.35, about="the ridge"
+on_ridge = gap(over_steps.having(problem=ridge, growth=step_size, run=twins))
+repaired_steps = on_ridge.judge(
+    "envelope_steps", *repair, slope=step_size, fit=0.35, about=ridge.name
 )
 
-report.plot(
+report.check(
     mended,
     repaired_n,
     repaired_steps,
+    expect=["consistent", "tight", "tight"],
     caption="The repair covers the counterexample, and follows the gap along both axes.",
 )
-report.show(mended, expect="consistent")
-report.show(repaired_n, expect="tight")
-report.show(repaired_steps, expect="tight")
 
 # %% [markdown]
 # ## Try it

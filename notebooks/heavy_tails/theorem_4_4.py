@@ -26,33 +26,15 @@ tails: list[float] = [0.5, 0.75, 1.0, 1.5, 2.0]  # Tails on the curves against t
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
-
-paper = dict(assumes="smooth, sub-Weibull", algorithm="SGD", status="holds after a fix")
-rate = r"$T^{1/2}\log^{3/2}T/n$"
-theorem = pl.Claim("Theorem 4.4", f"stability {rate}", **paper)
-corollary = pl.Claim("Corollary 4.5", "gap, explicit form", **paper | {"status": "false as stated"})
-corollary_order = pl.Claim(
-    "Corollary 4.5",
-    rf"gap {rate} $+\ \mathbb{{E}}F_S$",
-    **paper | {"status": "needs an extra hypothesis"},
-)
-repair = pl.Claim(
-    "Stability from the initial risk",
-    r"stability $T^{\beta\eta_1}/n$",
-    assumes="smooth, finite variance",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-control = pl.Claim("A stronger rate", r"stability $\log T$", role="control")
 
 # %% [markdown]
 # ## The statement
@@ -98,28 +80,27 @@ def gradient(w, z, z2, params, out):
     out[0] = slope - params[0] * (z[0] + z2[0]) / 2
 
 
-# %% tags=["hide-input"]
-s = 0.001 / steps**step_size
+# %%
+def well(noise, s):
+    def risk(w):
+        phi = np.where(abs(w) <= 1, 2 - w * w, (abs(w) - 2) ** 2)[..., 0] / 2
+        return phi + 1.5 * s + s * s / 4
 
-
-def make_well(noise):
     unit = pl.problems.location(noise).constants
+    known = pl.Constants(noise_variance=s * s / 2, tail=unit.tail, tail_scale=s * unit.tail_scale)
     return pl.Problem(
         "the well",
         pl.Loss(value, gradient, 1, params=[s], smoothness=1, symmetric=True),
         lambda rng, shape: noise.draw(rng, (*shape, 1)),
-        risk=lambda w: (
-            np.where(abs(w) <= 1, 2 - w * w, (abs(w) - 2) ** 2)[..., 0] / 2 + 1.5 * s + s * s / 4
-        ),
+        risk=risk,
         gradient=lambda w: np.where(abs(w) <= 1, -w, w - 2 * np.sign(w)),
-        constants=pl.Constants(
-            noise_variance=s * s / 2, tail=unit.tail, tail_scale=s * unit.tail_scale
-        ),
+        constants=known,
     )
 
 
-well = make_well(pl.noise.sub_weibull(tail))
-report.constants(well, "smoothness", "initial_risk", "tail", "tail_scale", "noise_variance")
+s = 0.001 / steps**step_size
+usual = well(pl.noise.sub_weibull(tail), s)
+report.constants(usual, "smoothness", "initial_risk", "tail", "tail_scale", "noise_variance")
 
 # %% [markdown]
 # ## Stability against T, n and the tail
@@ -127,72 +108,46 @@ report.constants(well, "smoothness", "initial_risk", "tail", "tail_scale", "nois
 # Each axis is judged twice: against the explicit form, and against the printed order. Changing the
 # tail leaves the variance of $z$ at 1.
 
-# %%
-T, short = pl.log_grid(3, steps), max(steps // 100, 2)
-schedule = pl.schedules.polynomial(step_size)
-sampling = dict(repetitions=repetitions, seed=seed, growth=step_size)
-# For each axis: its label, its points, and a (problem, n, T) for each stretch of it.
-axes = {
-    "steps": ("steps $T$", T, [(well, n, T)]),
-    "n": ("sample size $n$", ns, [(well, k, short) for k in ns]),
-    "tail": (
-        r"tail $\theta$",
-        tails,
-        [(make_well(pl.noise.sub_weibull(theta)), n, short) for theta in tails],
-    ),
-}
-# The gap multiplies two heavy-tailed numbers, so the heavier tails need many more runs.
-effort = dict.fromkeys(axes, sampling) | {"tail": sampling | {"repetitions": 8 * repetitions}}
-runs = {
-    name: [pl.stability(problem, k, schedule, t - 1, **effort[name]) for problem, k, t in cases]
-    for name, (_, _, cases) in axes.items()
-}
 
-# %% tags=["hide-input"]
+# %%
+def twins(problem, n, steps, step_size, repetitions):
+    schedule = pl.schedules.polynomial(step_size)
+    return pl.stability(
+        problem, n, schedule, steps - 1, growth=step_size, repetitions=repetitions, seed=seed
+    )
+
+
+T, short = pl.log_grid(3, steps), max(steps // 100, 2)
+tailed = [well(pl.noise.sub_weibull(theta), s) for theta in tails]
+fixed = dict(step_size=step_size, power=0.5, repetitions=repetitions)
+# The gap multiplies two heavy-tailed numbers, so the heavier tails need many more runs.
+more = fixed | dict(repetitions=8 * repetitions)
+axes = {
+    "steps": pl.Axis.at_once(steps=T, n=n, problem=usual, **fixed).having(run=twins),
+    "n": pl.Axis(n=ns, steps=short, problem=usual, **fixed).having(run=twins),
+    "tail": pl.Axis(tail=tails, problem=tailed, n=n, steps=short, **more).having(run=twins),
+}
 fits = {"steps": dict(slope=step_size, fit=0.4), "n": dict(slope=-1), "tail": dict(fit=1)}
 
-
-def measured(name, field, quantity):
-    label, x, _ = axes[name]
-    samples = np.hstack([getattr(run, field) for run in runs[name]])
-    return abs(pl.Curve.mean(x, samples, label, quantity))
-
-
-def along(name, bound, **arguments):
-    cases = axes[name][2]
-    return pl.Bound.along([bound(p.constants, n=k, steps=t, **arguments) for p, k, t in cases])
-
-
-def show_forms(explicit, printed, caption):
-    report.plot(*explicit, caption=caption)
-    for finding in explicit + printed:
-        expect = "consistent" if finding.claimed_slope is None else "tight"
-        report.show(finding, expect=expect, headline=finding.id == "steps")
-
-
+# %%
 cap = {"η₁ ≤ 1/(2β)": step_size <= 0.5}
-explicit, printed = [], []
-for name, (label, _, _) in axes.items():
-    epsilon = measured(name, "distance", r"stability $\epsilon$")
-    bound = along(name, heavy_tails.theorem_4_4, step_size=step_size)
-    about = f"explicit form, against {label}"
-    explicit += [pl.judge(name, theorem, epsilon, bound, about=about, **fits[name])]
-    bound = along(name, heavy_tails.stability_order, power=0.5).requiring(cap)
-    about = f"printed order, against {label}"
-    printed += [pl.judge(f"{name}_order", theorem, epsilon, bound, about=about, **fits[name])]
+epsilon, explicit, printed = {}, [], []
+for name, axis in axes.items():
+    epsilon[name] = abs(axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0))
+    judge = partial(epsilon[name].judge, claim=claims.theorem_4_4, **fits[name])
+    explicit.append(judge(name, bound=heavy_tails.theorem_4_4, about="explicit form"))
+    order = axis.bound(heavy_tails.stability_order).requiring(cap)
+    printed.append(judge(f"{name}_order", bound=order, about="printed order"))
 
-show_forms(
-    explicit,
-    printed,
-    "Compare the slopes, not the heights: the bound pays for gradients of size "
-    r"$\sqrt{2\beta F(0)}$, and on the crest they are far smaller. At a fixed variance, a heavier "
-    "tail does not push the twins farther apart here.",
+report.check(
+    *explicit,
+    expect=["tight", "tight", "consistent"],
+    headline=True,
+    caption="Compare the slopes, not the heights: the bound pays for gradients of size "
+    r"$\sqrt{2\beta F(0)}$, and on the crest they are far smaller.",
 )
-in_steps = explicit[0].curve
-report.say(
-    f"By the last step a run has travelled {report.number(runs['steps'][0].travelled[:, -1].mean(), 2)} "
-    f"on average, and its twin lies {report.number(in_steps.values[-1], 2)} away from it."
-)
+for finding in printed:
+    report.show(finding, expect="within")
 
 # %% [markdown]
 # The twins part like $T^{\beta\eta_1}$ only while they stay on the crest, so $s$ has to shrink as the
@@ -203,25 +158,26 @@ report.say(
 # The same runs give the gap. The explicit form is dominated by the training risk, which stays near 1
 # here. We judge the printed order without that term, which is a harder test.
 
-# %% tags=["hide-input"]
-fits = {"steps": dict(slope=step_size, fit=0.4), "n": dict(slope=-1, fit=1), "tail": dict(fit=1)}
-explicit, printed = [], []
-for name, (label, _, cases) in axes.items():
-    gap, bounds = measured(name, "gap", "generalisation gap"), []
-    for (problem, k, t), run in zip(cases, runs[name], strict=True):
-        # The population risk depends on the distance from the start alone.
-        risk = problem.risk(run.travelled[..., None]).mean(axis=0) - run.gap.mean(axis=0)
-        setting = dict(n=k, steps=t, step_size=step_size, training_risk=np.maximum(risk, 0))
-        bounds += [heavy_tails.corollary_4_5(problem.constants, **setting)]
-    about = f"explicit form, against {label}"
-    explicit += [pl.judge(f"gap_{name}", corollary, gap, pl.Bound.along(bounds), about=about)]
-    bound = along(name, heavy_tails.gap_order, power=0.5).requiring(cap)
-    about = f"printed order, against {label}"
-    printed += [
-        pl.judge(f"gap_{name}_order", corollary_order, gap, bound, about=about, **fits[name])
-    ]
 
-show_forms(printed, explicit, "The gap beside the printed order, which is drawn as a shape.")
+# %%
+def training_risk(problem, run):
+    # The population risk depends on the distance from the start alone.
+    return np.maximum(problem.risk(run.travelled[..., None]).mean(0) - run.gap.mean(0), 0)
+
+
+gap_form = claims.corollary_4_5_explicit, heavy_tails.corollary_4_5
+explicit, printed = [], []
+for name, axis in axes.items():
+    axis = axis.having(training_risk=training_risk)
+    gap = abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
+    explicit.append(gap.judge(f"gap_{name}", *gap_form, about="the well"))
+    order = axis.bound(heavy_tails.gap_order).requiring(cap)
+    fit = fits[name] | ({"fit": 1} if name == "n" else {})
+    printed.append(gap.judge(f"gap_{name}_order", claims.corollary_4_5, order, **fit))
+
+report.check(*printed, expect="within", caption="The gap beside the printed order.")
+for finding in explicit:
+    report.show(finding, expect="consistent")
 
 # %% [markdown]
 # The explicit form inherits the [two-point counterexample](theorem_4_1.ipynb) of Theorem 4.1(b): the
@@ -229,17 +185,18 @@ show_forms(printed, explicit, "The gap beside the printed order, which is drawn 
 # the gap is $0.25$ and the bound is below $0.172$.
 
 # %%
-far = pl.log_grid(2, 100)
+far, quiet = pl.log_grid(2, 100), replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
 left = np.cumprod(1 - 0.5 / np.arange(1, far[-1]))[far - 2]
-quiet = replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
-bound = heavy_tails.corollary_4_5(quiet, n=2, steps=far, step_size=0.5, training_risk=left**2 / 4)
-curve = pl.Curve.exact(far, (1 - left) / 2, "steps $T$", "generalisation gap")
-counterexample = pl.judge(
-    "counterexample", corollary, curve, bound, about="explicit form, two points, exactly"
+two = pl.Axis.at_once(steps=far, n=2, step_size=0.5, constants=quiet, training_risk=left**2 / 4)
+counterexample = two.exact(lambda: (1 - left) / 2, "generalisation gap", frozen=0).judge(
+    "counterexample", *gap_form, about="two points, exactly"
 )
 
-report.plot(counterexample, caption="Exact values. The bound fails wherever it is below the curve.")
-report.show(counterexample, expect="violated", headline=True)
+report.check(
+    counterexample,
+    expect="violated",
+    caption="Exact values. The bound fails wherever it is below the curve.",
+)
 
 # %% [markdown]
 # This does not refute the printed order, which hides $K$. The [repair of Theorem 4.1](theorem_4_1.ipynb)
@@ -260,18 +217,20 @@ report.show(counterexample, expect="violated", headline=True)
 # for any $\theta$.
 
 # %%
-student = make_well(pl.noise.Noise(lambda rng, shape: rng.standard_t(3, shape) / 3**0.5))
-distance = pl.stability(student, n, schedule, T - 1, **sampling).distance
-beyond = pl.Curve.mean(T, distance, in_steps.axis, in_steps.quantity)
+student = well(pl.noise.Noise(lambda rng, shape: rng.standard_t(3, shape) / 3**0.5), s)
+beyond = axes["steps"].having(problem=student, run=twins)
+on_student = beyond.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
 
-bound = repairs.risk_stability(well.constants, n=n, steps=T, step_size=step_size)
-repaired = pl.judge("repaired", repair, in_steps, bound, about="sub-Weibull data", **fits["steps"])
-bound = repairs.risk_stability(student.constants, n=n, steps=T, step_size=step_size)
-polynomial = pl.judge("student", repair, beyond, bound, about="Student's law", **fits["steps"])
+repair = claims.risk_stability, repairs.risk_stability
+repaired = epsilon["steps"].judge("repaired", *repair, about="sub-Weibull data", **fits["steps"])
+polynomial = on_student.judge("student", *repair, about="Student's law", **fits["steps"])
 
-report.plot(repaired, polynomial, caption="Sub-Weibull data, then Student's law: little changes.")
-report.show(repaired, expect="tight")
-report.show(polynomial, expect="tight")
+report.check(
+    repaired,
+    polynomial,
+    expect="tight",
+    caption="Sub-Weibull data, then Student's law: little changes.",
+)
 
 # %% [markdown]
 # ## Control: a stronger rate
@@ -280,12 +239,15 @@ report.show(polynomial, expect="tight")
 # claim. On a convex loss the twins would part no faster than $\sum_t \eta_t$, which is of order $\log T$.
 
 # %%
-stronger = pl.judge(
-    "stronger_rate", control, in_steps, pl.Bound.order(np.log(T)), fit=0.4, about="the well"
+stronger = epsilon["steps"].judge(
+    "stronger_rate",
+    pl.Claim("A stronger rate", r"stability $\log T$", role="control"),
+    pl.Bound.order(np.log(T)),
+    fit=0.4,
+    about="the well",
 )
 
-report.plot(stronger, caption="The measured curve climbs away from the convex rate.")
-report.show(stronger, expect="violated")
+report.check(stronger, expect="violated", caption="The curve climbs away from the convex rate.")
 
 # %% [markdown]
 # ## Try it

@@ -27,33 +27,15 @@ tails: list[float] = [0.5, 0.75, 1.0, 1.5, 2.0]  # Tails on the curves against t
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
-
-paper = dict(assumes="smooth, PL, sub-Weibull", algorithm="SGD", status="holds after a fix")
-rate = r"$T^{1/4}\log^{3/2}T/n$"
-theorem = pl.Claim("Theorem 4.6", f"stability {rate}", **paper)
-corollary = pl.Claim("Corollary 4.7", "gap, explicit form", **paper | {"status": "false as stated"})
-corollary_order = pl.Claim(
-    "Corollary 4.7",
-    rf"gap {rate} $+\ \mathbb{{E}}F_S$",
-    **paper | {"status": "needs an extra hypothesis"},
-)
-repair = pl.Claim(
-    "Stability from the noise alone",
-    r"stability $\sigma T^{\beta\eta_1}/n$",
-    assumes="smooth, finite variance",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-control = pl.Claim("Four times the step cap", f"stability {rate}", role="control")
 
 # %% [markdown]
 # ## The statement
@@ -99,88 +81,43 @@ report.constants(warped, "smoothness", "empirical_pl", "initial_risk", "tail", "
 # %% [markdown]
 # ## Stability against T, n and the tail
 
+
 # %%
+def twins(problem, n, steps, step_size, growth=0):
+    schedule = pl.schedules.polynomial(step_size)
+    return pl.stability(
+        problem, n, schedule, steps - 1, growth=growth, repetitions=repetitions, seed=seed
+    )
+
+
+def least_risk(problem, n):
+    return problem.risk(problem.minimiser) - problem.dim / (2 * n)
+
+
 T, short = pl.log_grid(3, steps), max(steps // 100, 2)
-first = step_size / warped.constants.smoothness
-schedule, sampling = pl.schedules.polynomial(first), dict(repetitions=repetitions, seed=seed)
 tailed = [pl.problems.warped_mean(heavy=pl.noise.sub_weibull(theta)) for theta in tails]
-# For each axis: its label, its points, and a (problem, n, T) for each stretch of it.
+fixed = dict(step_size=step_size / warped.constants.smoothness, power=0.25)
 axes = {
-    "steps": ("steps $T$", T, [(warped, n, T)]),
-    "n": ("sample size $n$", ns, [(warped, k, short) for k in ns]),
-    "tail": (r"tail $\theta$", tails, [(problem, n, short) for problem in tailed]),
+    "steps": pl.Axis.at_once(steps=T, n=n, problem=warped, **fixed),
+    "n": pl.Axis(n=ns, steps=short, problem=warped, **fixed),
+    "tail": pl.Axis(tail=tails, problem=tailed, n=n, steps=short, **fixed),
 }
-runs = {
-    name: [pl.stability(problem, k, schedule, t - 1, **sampling) for problem, k, t in cases]
-    for name, (_, _, cases) in axes.items()
-}
-
-# %% tags=["hide-input"]
+axes = {name: axis.having(run=twins, least_risk=least_risk) for name, axis in axes.items()}
 fits = {"steps": {}, "n": dict(slope=-1, fit=1), "tail": dict(fit=1)}
+
+# %%
 cap = {"η₁ ≤ 1/(4β)": step_size <= 0.25}
+epsilon, orders, explicit, printed = {}, {}, [], []
+for name, axis in axes.items():
+    epsilon[name] = abs(axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0))
+    judge = partial(epsilon[name].judge, claim=claims.theorem_4_6, **fits[name])
+    explicit.append(judge(name, bound=heavy_tails.theorem_4_6, about="explicit form"))
+    orders[name] = axis.bound(heavy_tails.pl_stability_order).requiring(cap)
+    printed.append(judge(f"{name}_order", bound=orders[name], about="printed order"))
 
-
-def measured(name, field, quantity):
-    label, x, _ = axes[name]
-    samples = np.hstack([getattr(run, field) for run in runs[name]])
-    return abs(pl.Curve.mean(x, samples, label, quantity))
-
-
-def setting(problem, k, t):
-    least = problem.risk(problem.minimiser) - problem.dim / (2 * k)
-    return dict(constants=problem.constants, n=k, steps=t, step_size=first, least_risk=least)
-
-
-def order(*case):
-    return heavy_tails.pl_stability_order(power=0.25, **setting(*case)).requiring(cap)
-
-
-def gap_order(problem, k, t):
-    stability = order(problem, k, t)
-    return heavy_tails.corollary_order(problem.constants, stability=stability, training_risk=0)
-
-
-def gap_bound(problem, k, t):
-    samples = problem.sample(k, max(repetitions // 20, 2), seed)
-    w = pl.sgd(problem.loss, samples, schedule, t - 1, seed=seed).iterates
-    risk = pl.EmpiricalRisk(problem.loss, samples)(w).mean(axis=0)
-    return heavy_tails.corollary_4_7(training_risk=risk, **setting(problem, k, t))
-
-
-def judge_axes(id, claim, field, quantity, bound, form, fits):
-    return [
-        pl.judge(
-            id.format(name),
-            claim,
-            measured(name, field, quantity),
-            pl.Bound.along([bound(*case) for case in cases]),
-            about=f"{form}, against {label}",
-            **fits.get(name, {}),
-        )
-        for name, (label, _, cases) in axes.items()
-    ]
-
-
-def show_all(findings):
-    for finding in findings:
-        report.show(finding, expect="consistent" if finding.claimed_slope is None else "tight")
-
-
-def stability_bound(*case):
-    return heavy_tails.theorem_4_6(**setting(*case))
-
-
-epsilon = ("distance", r"stability $\epsilon$")
-explicit = judge_axes("{}", theorem, *epsilon, stability_bound, "explicit form", fits)
-printed = judge_axes("{}_order", theorem, *epsilon, order, "printed order", fits)
-report.plot(*explicit, caption="The warped mean stays far below the bound along every axis.")
-show_all(explicit + printed)
-report.say(
-    f"By the last step a run has travelled {report.number(runs['steps'][0].travelled[:, -1].mean(), 2)} "
-    f"of the {report.number(np.linalg.norm(warped.minimiser), 2)} to $w^*$, and its twin lies "
-    f"{report.number(explicit[0].curve.values[-1], 2)} away from it. Short steps are stable partly "
-    "because they do not go far."
-)
+report.check(*explicit, expect="within", caption="The warped mean stays below the bound.")
+for finding in printed:
+    report.show(finding, expect="within")
 
 # %% [markdown]
 # ## Corollary 4.7
@@ -188,17 +125,28 @@ report.say(
 # The same runs give the gap. The explicit form is dominated by the training risk, so we judge the
 # printed order without that term, which is a harder test.
 
-# %% tags=["hide-input"]
-gap = ("gap", "generalisation gap")
-printed = judge_axes("gap_{}_order", corollary_order, *gap, gap_order, "printed order", fits)
-explicit_gap = judge_axes("gap_{}", corollary, *gap, gap_bound, "explicit form", {})
-report.plot(*printed, caption="The gap beside the printed order, which is drawn as a shape.")
-show_all(printed + explicit_gap)
-last = printed[0].curve
-report.say(
-    f"At the last step the gap is {report.number(last.values[-1], 2)}, with a 99% interval from "
-    f"{report.number(last.low[-1], 2)} to {report.number(last.high[-1], 2)}."
-)
+
+# %%
+def training_risk(problem, n, steps, step_size):
+    samples = problem.sample(n, max(repetitions // 20, 2), seed)
+    run = pl.sgd(problem.loss, samples, pl.schedules.polynomial(step_size), steps - 1, seed=seed)
+    return pl.EmpiricalRisk(problem.loss, samples)(run.iterates).mean(axis=0)
+
+
+gap_form = claims.corollary_4_7_explicit, heavy_tails.corollary_4_7
+explicit, printed = [], []
+for name, axis in axes.items():
+    axis = axis.having(training_risk=training_risk)
+    gap = abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
+    explicit.append(gap.judge(f"gap_{name}", *gap_form, about=warped.name))
+    order = orders[name] * np.ravel(
+        axis.each(lambda constants: (4 * constants.tail) ** constants.tail)
+    )
+    printed.append(gap.judge(f"gap_{name}_order", claims.corollary_4_7, order, **fits[name]))
+
+report.check(*printed, expect="within", caption="The gap beside the printed order.")
+for finding in explicit:
+    report.show(finding, expect="consistent")
 
 # %% [markdown]
 # The explicit form inherits the [two-point counterexample](theorem_4_1.ipynb) of Theorem 4.1(b), which
@@ -207,19 +155,20 @@ report.say(
 # warped mean. Without an envelope we do not know whether it holds.
 
 # %%
-far = pl.log_grid(2, 100)
+far, quiet = pl.log_grid(2, 100), replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
 left = np.cumprod(1 - 0.25 / np.arange(1, far[-1]))[far - 2]
-quiet = replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
-bound = heavy_tails.corollary_4_7(
-    quiet, n=2, steps=far, step_size=0.25, least_risk=0, training_risk=left**2 / 4
+two = pl.Axis.at_once(
+    steps=far, n=2, step_size=0.25, constants=quiet, training_risk=left**2 / 4, least_risk=0
 )
-curve = pl.Curve.exact(far, (1 - left) / 2, "steps $T$", "generalisation gap")
-counterexample = pl.judge(
-    "counterexample", corollary, curve, bound, about="explicit form, two points, exactly"
+counterexample = two.exact(lambda: (1 - left) / 2, "generalisation gap", frozen=0).judge(
+    "counterexample", *gap_form, about="two points, exactly"
 )
 
-report.plot(counterexample, caption="Exact values. The bound fails wherever it is below the curve.")
-report.show(counterexample, expect="violated", headline=True)
+report.check(
+    counterexample,
+    expect="violated",
+    caption="Exact values. The bound fails wherever it is below the curve.",
+)
 
 # %% [markdown]
 # ## Where the power comes from
@@ -249,35 +198,36 @@ loss = pl.Loss(value, gradient, 1, params=[s], smoothness=1, symmetric=True)
 slide = pl.problems.discrete(loss, [[-1], [1]], name="the slide", constants=known)
 
 
+# %%
 def parting(problem, c):
-    result = pl.stability(problem, n, pl.schedules.polynomial(c), T - 1, growth=c, **sampling)
-    return pl.Curve.mean(T, result.distance, "steps $T$", r"stability $\epsilon$")
+    axis = axes["steps"].having(problem=problem, step_size=c, growth=c, least_risk=0, run=twins)
+    return axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
 
 
 on_slide = {c: parting(slide, c) for c in (step_size, 0.5, 1.0)}
 on_ridge = {c: parting(pl.problems.ridge(s), c) for c in (step_size, 0.5)}
 
-# %% tags=["hide-input"]
-bound = heavy_tails.theorem_4_6(slide.constants, n=n, steps=T, step_size=step_size, least_risk=0)
-attained = pl.judge(
-    "slide", theorem, on_slide[step_size], bound, slope=step_size, fit=0.3, about="the slide"
+# %%
+attained = on_slide[step_size].judge(
+    "slide", claims.theorem_4_6, heavy_tails.theorem_4_6, slope=step_size, fit=0.3, about=slide.name
 )
-findings = []
-caption = "With PL on the left, and without it on the right. The slope follows the step in both."
-with report.figure(caption, 2) as panels:
+cases = {
+    "pl_long_steps": (on_slide[0.5], r"with PL, at $\beta\eta_1 = 0.5$"),
+    "no_pl_short_steps": (on_ridge[step_size], rf"without PL, at $\beta\eta_1 = {step_size:g}$"),
+    "no_pl_long_steps": (on_ridge[0.5], r"without PL, at $\beta\eta_1 = 0.5$"),
+}
+powers = [
+    measured.record(id, "Power of T", fit=0.3, algorithm="SGD", about=about)
+    for id, (measured, about) in cases.items()
+]
+
+with report.figure("The slope follows the step, with PL and without.", 2) as panels:
     for ax, name, curves in zip(panels, ("slide", "ridge"), (on_slide, on_ridge), strict=True):
         ax.set_title(f"The {name}")
         for c in dict.fromkeys((step_size, 0.5)):
             report.draw(ax, curves[c], rf"$\beta\eta_1 = {c:g}$")
-for id, curves, c, about in [
-    ("pl_long_steps", on_slide, 0.5, "with PL"),
-    ("no_pl_short_steps", on_ridge, step_size, "without PL"),
-    ("no_pl_long_steps", on_ridge, 0.5, "without PL"),
-]:
-    about = rf"{about}, at $\beta\eta_1 = {c:g}$"
-    findings += [pl.record(id, "Power of T", curves[c], fit=0.3, algorithm="SGD", about=about)]
 report.show(attained, expect="tight", headline=True)
-for finding in findings:
+for finding in powers:
     report.show(finding)
 
 # %% [markdown]
@@ -290,11 +240,12 @@ for finding in findings:
 # If PL were behind the $T^{1/4}$, it should survive longer steps. At $\beta\eta_1 = 1$ it does not.
 
 # %%
-bound = heavy_tails.stability_order(slide.constants, n=n, steps=T, power=0.25)
-uncapped = pl.judge("uncapped", control, on_slide[1.0], bound, slope=0.25, about="the slide")
+control = pl.Claim("Four times the step cap", claims.theorem_4_6.rate, role="control")
+uncapped = on_slide[1.0].judge(
+    "uncapped", control, heavy_tails.stability_order, slope=0.25, about=slide.name
+)
 
-report.plot(uncapped, caption="A PL problem climbs away from the printed order.")
-report.show(uncapped, expect="violated")
+report.check(uncapped, expect="violated", caption="A PL problem climbs away from the order.")
 
 # %% [markdown]
 # ## The gap in the proof, and the repair
@@ -310,15 +261,18 @@ report.show(uncapped, expect="violated")
 # ```
 
 # %%
-bound = repairs.noise_stability(slide.constants, n=n, steps=T, step_size=step_size)
-sharp = pl.judge(
-    "noise_slide", repair, on_slide[step_size], bound, slope=step_size, fit=0.3, about="the slide"
+repair = claims.noise_stability, repairs.noise_stability
+sharp = on_slide[step_size].judge(
+    "noise_slide", *repair, slope=step_size, fit=0.3, about=slide.name
 )
-bound = repairs.noise_stability(warped.constants, n=ns, steps=short, step_size=first)
-in_n = pl.judge("noise_warped", repair, explicit[1].curve, bound, about=warped.name, **fits["n"])
+in_n = epsilon["n"].judge("noise_warped", *repair, about=warped.name, **fits["n"])
 
-report.plot(sharp, in_n, caption=r"The bound $4pW\sigma$ on the slide and on the warped mean.")
-show_all([sharp, in_n])
+report.check(
+    sharp,
+    in_n,
+    expect="tight",
+    caption=r"The bound $4pW\sigma$ on the slide and on the warped mean.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -29,37 +29,15 @@ tails: list[float] = [0.5, 1.0, 1.5, 2.0]  # Tails on the curves against the tai
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), batch_sizes=(1, 100_000), step_size=(None, 4))
-
-paper = dict(
-    assumes="smooth, PL, sub-Weibull", algorithm="minibatch SGD", status="holds after a fix"
-)
-rate = r"$T^{b'}\log^{3/2}T/n$"
-theorem = pl.Claim("Theorem 4.9", f"stability {rate}", **paper)
-corollary = pl.Claim(
-    "Corollary 4.10", "gap, explicit form", **paper | {"status": "false as stated"}
-)
-corollary_order = pl.Claim(
-    "Corollary 4.10",
-    rf"gap {rate} $+\ \mathbb{{E}}F_S$",
-    **paper | {"status": "needs an extra hypothesis"},
-)
-repair = pl.Claim(
-    "Any batch size",
-    r"stability $T^{\beta\eta_1}/n$",
-    assumes="smooth, finite variance",
-    algorithm="minibatch SGD",
-    status="holds",
-    role="repair",
-)
-control = pl.Claim("A stronger rate", r"stability $1/\sqrt{b}$", role="control")
 
 # %% [markdown]
 # ## The statement
@@ -96,93 +74,61 @@ control = pl.Claim("A stronger rate", r"stability $1/\sqrt{b}$", role="control")
 
 # %%
 warped = pl.problems.warped_mean(heavy=pl.noise.sub_weibull(tail))
+beta = warped.constants.smoothness
 report.constants(warped, "smoothness", "empirical_pl", "initial_risk", "tail", "tail_scale")
 
+
+# %%
+def twins(problem, n, steps, step_size, batch_size):
+    schedule = pl.schedules.polynomial(step_size)
+    return pl.stability(
+        problem, n, schedule, steps - 1, batch_size=batch_size, repetitions=repetitions, seed=seed
+    )
+
+
+def least_risk(problem, n):
+    return problem.risk(problem.minimiser) - problem.dim / (2 * n)
+
+
+def at_one_step(axis):
+    axis = axis.having(power=heavy_tails.minibatch_cap, least_risk=least_risk)
+    c = step_size or np.min(axis.each(heavy_tails.minibatch_cap))
+    return axis.having(step_size=float(c) / beta, run=twins)
+
+
+# %%
 T, short = pl.log_grid(3, steps), max(steps // 50, 2)
-beta, sampling = warped.constants.smoothness, dict(repetitions=repetitions, seed=seed)
 tailed = [pl.problems.warped_mean(heavy=pl.noise.sub_weibull(theta)) for theta in tails]
-
-
-def at_one_step(cases):
-    c = step_size or min(heavy_tails.minibatch_cap(k, b) for _, k, _, b in cases)
-    return [(*case, float(c) / beta) for case in cases]
-
-
-def run(problem, k, t, b, first):
-    return pl.stability(problem, k, pl.schedules.polynomial(first), t - 1, batch_size=b, **sampling)
-
-
-# For each axis: its label, its points, and a (problem, n, T, b, step) for each stretch of it.
-BATCH = "batch size $b$"
 axes = {
-    "steps": ("steps $T$", T, at_one_step([(warped, n, T, batch_size)])),
-    "n": ("sample size $n$", ns, at_one_step([(warped, k, short, batch_size) for k in ns])),
-    "batch": (BATCH, batch_sizes, at_one_step([(warped, n, short, b) for b in batch_sizes])),
-    "tail": (r"tail $\theta$", tails, at_one_step([(p, n, short, batch_size) for p in tailed])),
+    "steps": pl.Axis.at_once(steps=T, n=n, batch_size=batch_size, problem=warped),
+    "n": pl.Axis(n=ns, steps=short, batch_size=batch_size, problem=warped),
+    "batch": pl.Axis(batch_size=batch_sizes, n=n, steps=short, problem=warped),
+    "tail": pl.Axis(tail=tails, problem=tailed, n=n, steps=short, batch_size=batch_size),
 }
-runs = {name: [run(*case) for case in cases] for name, (_, _, cases) in axes.items()}
-
-# %% tags=["hide-input"]
-fits = {"n": dict(slope=-1, fit=1), "batch": dict(fit=1), "tail": dict(fit=1)}
-epsilon, gap = ("distance", r"stability $\epsilon$"), ("gap", "generalisation gap")
+axes = {name: at_one_step(axis) for name, axis in axes.items()}
+fits = {"steps": {}, "n": dict(slope=-1, fit=1), "batch": dict(fit=1), "tail": dict(fit=1)}
 
 
-def measured(x, label, results, field, quantity):
-    samples = np.hstack([getattr(result, field) for result in results])
-    return abs(pl.Curve.mean(x, samples, label, quantity))
+# %%
+def epsilon(axis):
+    return abs(axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0))
 
 
-def setting(problem, k, t, b, first):
-    least = problem.risk(problem.minimiser) - problem.dim / (2 * k)
-    return dict(constants=problem.constants, n=k, steps=t, step_size=first, least_risk=least)
+orders, explicit, printed = {}, [], []
+for name, axis in axes.items():
+    judge = partial(epsilon(axis).judge, claim=claims.theorem_4_9, **fits[name])
+    explicit.append(judge(name, bound=heavy_tails.theorem_4_9, about="explicit form"))
+    orders[name] = replace(axis.bound(heavy_tails.pl_stability_order), broken=explicit[-1].broken)
+    printed.append(judge(f"{name}_order", bound=orders[name], about="printed order"))
 
-
-def stability_bound(*case):
-    return heavy_tails.theorem_4_9(batch_size=case[3], **setting(*case))
-
-
-def order(*case):
-    power = heavy_tails.minibatch_cap(case[1], case[3])
-    bound = heavy_tails.pl_stability_order(power=power, **setting(*case))
-    return replace(bound, broken=stability_bound(*case).broken)
-
-
-def gap_order(*case):
-    return heavy_tails.corollary_order(case[0].constants, stability=order(*case), training_risk=0)
-
-
-def gap_bound(*case):
-    problem, k, t, b, first = case
-    samples, schedule = problem.sample(k, 50, seed), pl.schedules.polynomial(first)
-    w = pl.sgd(problem.loss, samples, schedule, t - 1, batch_size=b, seed=seed).iterates
-    risk = pl.EmpiricalRisk(problem.loss, samples)(w).mean(axis=0)
-    return heavy_tails.corollary_4_10(batch_size=b, training_risk=risk, **setting(*case))
-
-
-def judge_axes(id, claim, what, bound, form, fits):
-    return [
-        pl.judge(
-            id.format(name),
-            claim,
-            measured(x, label, runs[name], *what),
-            pl.Bound.along([bound(*case) for case in cases]),
-            about=f"{form}, against {label}",
-            **fits.get(name, {}),
-        )
-        for name, (label, x, cases) in axes.items()
-    ]
-
-
-def show_all(findings):
-    for finding in findings:
-        expect = "consistent" if finding.claimed_slope is None else "tight"
-        report.show(finding, expect=expect, headline=finding.id == "n")
-
-
-explicit = judge_axes("{}", theorem, epsilon, stability_bound, "explicit form", fits)
-printed = judge_axes("{}_order", theorem, epsilon, order, "printed order", fits)
-report.plot(*explicit, caption="At a fixed step, a larger batch does not push the twins apart.")
-show_all(explicit + printed)
+report.check(
+    *explicit,
+    expect="within",
+    headline=True,
+    caption="At a fixed step, a larger batch does not push the twins apart.",
+)
+for finding in printed:
+    report.show(finding, expect="within")
 
 # %% [markdown]
 # ## The cap freezes the algorithm
@@ -191,20 +137,22 @@ show_all(explicit + printed)
 # with $b$, but only because the runs travel farther.
 
 # %%
-caps = heavy_tails.minibatch_cap(n, batch_sizes)
-cases = [(warped, n, short, b, c / beta) for b, c in zip(batch_sizes, caps, strict=True)]
-capped = [run(*case) for case in cases]
-curve = measured(batch_sizes, BATCH, capped, *epsilon)
-bound = pl.Bound.along([stability_bound(*case) for case in cases])
-own_cap = pl.judge("own_cap", theorem, curve, bound, fit=1, about="each batch size at its own cap")
-travelled = measured(batch_sizes, BATCH, capped, "travelled", "distance")
+capped = axes["batch"].having(step_size=lambda power: float(power) / beta, run=twins)
+own_cap = epsilon(capped).judge(
+    "own_cap",
+    claims.theorem_4_9,
+    heavy_tails.theorem_4_9,
+    fit=1,
+    about="each batch size at its own cap",
+)
+travelled = capped.mean(lambda run: run.travelled, "distance")
 
 with report.figure("The two curves rise together: the steps grow with the batch size.") as (ax,):
-    report.draw(ax, curve, "between the twins")
+    report.draw(ax, own_cap.curve, "between the twins")
     report.draw(ax, travelled, "from the start")
 report.show(own_cap, expect="consistent")
 report.say(
-    f"At $b = {batch_sizes[0]}$ a run travels {report.number(travelled.values[0], 2)} of the "
+    f"At $b = {batch_sizes[0]}$ a run travels {report.number(travelled.curve.values[0], 2)} of the "
     f"{report.number(np.linalg.norm(warped.minimiser), 2)} to $w^*$."
 )
 
@@ -230,35 +178,57 @@ report.show(pl.record("frozen", "The step cap", shares[1], algorithm="minibatch 
 # The first experiment's runs also give the gap. The explicit form is dominated by the training risk, so
 # we judge the printed order without that term, which is a harder test.
 
-# %% tags=["hide-input"]
-printed = judge_axes("gap_{}_order", corollary_order, gap, gap_order, "printed order", fits)
-explicit_gap = judge_axes("gap_{}", corollary, gap, gap_bound, "explicit form", {})
-report.plot(*printed, caption="The gap beside the printed order, which is drawn as a shape.")
-show_all(printed + explicit_gap)
-last = printed[0].curve
-report.say(
-    f"At the last step the gap is {report.number(last.values[-1], 2)}, with a 99% interval from "
-    f"{report.number(last.low[-1], 2)} to {report.number(last.high[-1], 2)}."
-)
+
+# %%
+def training_risk(problem, n, steps, step_size, batch_size):
+    samples, schedule = problem.sample(n, 50, seed), pl.schedules.polynomial(step_size)
+    run = pl.sgd(problem.loss, samples, schedule, steps - 1, batch_size=batch_size, seed=seed)
+    return pl.EmpiricalRisk(problem.loss, samples)(run.iterates).mean(axis=0)
+
+
+gap_form = claims.corollary_4_10_explicit, heavy_tails.corollary_4_10
+explicit, printed = [], []
+for name, axis in axes.items():
+    axis = axis.having(training_risk=training_risk)
+    gap = abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
+    explicit.append(gap.judge(f"gap_{name}", *gap_form, about=warped.name))
+    order = orders[name] * np.ravel(
+        axis.each(lambda constants: (4 * constants.tail) ** constants.tail)
+    )
+    printed.append(gap.judge(f"gap_{name}_order", claims.corollary_4_10, order, **fits[name]))
+
+report.check(*printed, expect="within", caption="The gap beside the printed order.")
+for finding in explicit:
+    report.show(finding, expect="consistent")
 
 # %% [markdown]
 # At $n = 2$ and $b = 1$ the cap is $1/4$, so the [counterexample to Corollary 4.7](theorem_4_6.ipynb)
 # applies again, with $K = 1/1000$ to offset a larger constant. As there, it refutes the explicit form and not the printed order.
 
 # %%
-far = pl.log_grid(2, 100)
-left = np.cumprod(1 - 0.25 / np.arange(1, far[-1]))[far - 2]
-quiet = replace(pl.problems.location().constants, tail=1, tail_scale=0.001)
-bound = heavy_tails.corollary_4_10(
-    quiet, n=2, steps=far, step_size=0.25, batch_size=1, least_risk=0, training_risk=left**2 / 4
+far, quiet = (
+    pl.log_grid(2, 100),
+    replace(pl.problems.location().constants, tail=1, tail_scale=0.001),
 )
-curve = pl.Curve.exact(far, (1 - left) / 2, "steps $T$", "generalisation gap")
-counterexample = pl.judge(
-    "counterexample", corollary, curve, bound, about="explicit form, two points, exactly"
+left = np.cumprod(1 - 0.25 / np.arange(1, far[-1]))[far - 2]
+two = pl.Axis.at_once(
+    steps=far,
+    n=2,
+    step_size=0.25,
+    constants=quiet,
+    training_risk=left**2 / 4,
+    least_risk=0,
+    batch_size=1,
+)
+counterexample = two.exact(lambda: (1 - left) / 2, "generalisation gap", frozen=0).judge(
+    "counterexample", *gap_form, about="two points, exactly"
 )
 
-report.plot(counterexample, caption="Exact values. The bound fails wherever it is below the curve.")
-report.show(counterexample, expect="violated", headline=True)
+report.check(
+    counterexample,
+    expect="violated",
+    caption="Exact values. The bound fails wherever it is below the curve.",
+)
 
 # %% [markdown]
 # ## The gap in the proof, and the repair
@@ -275,15 +245,12 @@ report.show(counterexample, expect="violated", headline=True)
 # up to $\beta\eta_1 = 2$. We test the latter at $\beta\eta_1 = 1$, which is above the cap for every $b$.
 
 # %%
-free = [run(warped, n, short, b, 1 / beta) for b in batch_sizes]
-curve = measured(batch_sizes, BATCH, free, *epsilon)
-bound = repairs.risk_stability(
-    warped.constants, n=n, steps=short, step_size=1 / beta, batch_size=batch_sizes
+free = epsilon(axes["batch"].having(step_size=1 / beta, run=twins))
+repaired = free.judge(
+    "uncapped", claims.batch_stability, repairs.risk_stability, fit=1, about=r"$\beta\eta_1 = 1$"
 )
-repaired = pl.judge("uncapped", repair, curve, bound, fit=1, about=r"$\beta\eta_1 = 1$")
 
-report.plot(repaired, caption="Without the cap, the batch size hardly matters.")
-report.show(repaired, expect="consistent")
+report.check(repaired, expect="consistent", caption="Without the cap, the batch hardly matters.")
 
 # %% [markdown]
 # ## Control: a stronger rate
@@ -293,11 +260,16 @@ report.show(repaired, expect="consistent")
 # also meets it $b$ times as often.
 
 # %%
-bound = pl.Bound.order(np.array(batch_sizes) ** -0.5)
-stronger = pl.judge("stronger_rate", control, curve, bound, slope=-0.5, fit=1, about=warped.name)
+stronger = free.judge(
+    "stronger_rate",
+    pl.Claim("A stronger rate", r"stability $1/\sqrt{b}$", role="control"),
+    pl.Bound.order(np.array(batch_sizes) ** -0.5),
+    slope=-0.5,
+    fit=1,
+    about=warped.name,
+)
 
-report.plot(stronger, caption=r"The same runs do not follow $1/\sqrt{b}$.")
-report.show(stronger, expect="violated")
+report.check(stronger, expect="violated", caption=r"The same runs do not follow $1/\sqrt{b}$.")
 
 # %% [markdown]
 # ## Try it

@@ -28,29 +28,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), step_size=(None, 4))
-
-theorem = pl.Claim(
-    "Theorem C.5",
-    r"gap of each run $2F_S + (4\theta)^\theta K\epsilon$",
-    assumes="sub-Weibull",
-    algorithm="SGD",
-    status="false as stated",
-)
-exact_claim = pl.Claim("The exact failure rate", algorithm="SGD")
-repair = pl.Claim(
-    "The gap with high probability",
-    r"gap $T^{\beta\eta_1}\sqrt{\log(1/\delta)/n}$",
-    assumes="Lipschitz, smooth, bounded",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-control = pl.Claim("Stability alone", r"gap $1/n$", role="control")
-
-SIZE, FAILS = "sample size $n$", "chance that the bound fails"
 
 # %% [markdown]
 # ## The statement
@@ -83,30 +63,36 @@ SIZE, FAILS = "sample size $n$", "chance that the bound fails"
 # This fails on a sample of zeros. At $q = 1/n$ it fails on no other, and that sample has probability
 # $(1 - 1/n)^n \ge 1/4$. The example is degenerate, since nothing is learnt, but it works at every $n$.
 
+
 # %%
-quiet = pl.Constants(tail=1, tail_scale=1)
-failures = []
-for k in ns:
-    mean = pl.generator(seed, "ones", k).binomial(k, 1 / k, repetitions) / k
-    bound = heavy_tails.theorem_c_5(quiet, stability=0, training_risk=mean)
-    failures += [abs(1 / k - mean) > bound.values]
+def fails(n):
+    mean = pl.generator(seed, "ones", n).binomial(n, 1 / n, repetitions) / n
+    quiet = pl.Constants(tail=1, tail_scale=1)
+    return (
+        abs(1 / n - mean) > heavy_tails.theorem_c_5(quiet, stability=0, training_risk=mean).values
+    )
 
-chance = (1 - 1 / np.array(ns)) ** ns
-curve = pl.Curve.exact(ns, chance, SIZE, FAILS)
-counterexample = pl.judge(
-    "counterexample", theorem, curve, pl.Bound.explicit(delta), about="a constant loss, exactly"
+
+def chance(n):
+    return (1 - 1 / n) ** n
+
+
+sizes, label = pl.Axis(n=ns), "chance that the bound fails"
+counterexample = sizes.exact(chance, label, frozen=chance).judge(
+    "counterexample", claims.theorem_c_5, pl.Bound.explicit(delta), about="a constant loss, exactly"
 )
-curve = pl.Curve.frequency(ns, failures, SIZE, FAILS)
-simulated = pl.predict("simulated", exact_claim, curve, chance, band=(0.7, 1.3), about="simulated")
+simulated = sizes.frequency(fails, label, frozen=chance).predict(
+    "simulated", pl.Claim("The exact failure rate", algorithm="SGD"), chance, band=(0.7, 1.3)
+)
 
-report.plot(
+report.check(
     counterexample,
     simulated,
+    expect=["violated", "consistent"],
+    headline=True,
     caption=r"The exact chance of failure beside $\delta$, and a simulation beside that chance. It "
     "tends to $1/e$, however large the sample.",
 )
-report.show(counterexample, expect="violated", headline=True)
-report.show(simulated, expect="consistent")
 
 # %% [markdown]
 # Where the training risk is large, the term $2F_S$ covers the gap and the theorem says little. It fails
@@ -127,42 +113,41 @@ report.show(simulated, expect="consistent")
 
 # %%
 loss, schedule = pl.problems.ridge(scale=1).loss, pl.schedules.polynomial(step_size)
-ridge = pl.problems.discrete(loss, [[-1], [1]], [0.25, 0.75], name="the ridge")
-report.constants(ridge, "lipschitz", "smoothness")
+problem = pl.problems.discrete(loss, [[-1], [1]], [0.25, 0.75], name="the ridge")
 
 
-def gaps(k, t):
-    """Return the size of the gap, for each sample of size k and each checkpoint t."""
-    samples = ridge.sample(k, repetitions, seed)
-    runs = [pl.sgd(ridge.loss, samples, schedule, t - 1, seed=8 * seed + r) for r in range(8)]
+def gaps(n, steps):
+    samples = problem.sample(n, repetitions, seed)
+    runs = [pl.sgd(loss, samples, schedule, steps - 1, seed=8 * seed + r) for r in range(8)]
     w = np.stack([run.iterates for run in runs], axis=1)
-    return abs((ridge.risk(w) - pl.EmpiricalRisk(ridge.loss, samples)(w)).mean(axis=1))
+    return abs((problem.risk(w) - pl.EmpiricalRisk(loss, samples)(w)).mean(axis=1))
 
 
-def judge(id, x, axis, samples, setting, **options):
-    curve = pl.Curve.quantile(x, samples, 1 - setting["delta"], axis, "quantile of the gap")
-    bound = repairs.gap_quantile(ridge.constants, step_size=step_size, largest_loss=2, **setting)
-    return pl.judge(id, repair, curve, bound, about=f"the ridge, against {axis}", **options)
+report.constants(problem, "lipschitz", "smoothness")
 
-
+# %%
 T, short = pl.log_grid(2, steps, 6), max(steps // 10, 2)
-samples = [gaps(k, short)[:, 0] for k in ns]
-in_n = judge("n", ns, SIZE, samples, dict(n=ns, steps=short, delta=delta), slope=-0.5, fit=1)
-in_steps = judge("steps", T, "steps $T$", gaps(n, T), dict(n=n, steps=T, delta=delta))
-
 deltas = np.geomspace(0.3, min(10 / repetitions**0.8, 0.2), 5)
-samples, setting = [gaps(n, short)[:, 0]] * len(deltas), dict(n=n, steps=short, delta=deltas)
-in_delta = judge("delta", np.log(2 / deltas), r"$\log(2/\delta)$", samples, setting)
+fixed = dict(problem=problem, step_size=step_size, largest_loss=2)
+over_n = pl.Axis(n=ns, steps=short, delta=delta, **fixed)
+over_steps = pl.Axis.at_once(steps=T, n=n, delta=delta, **fixed)
+over_delta = pl.Axis.at_once(
+    r"$\log(2/\delta)$", level=np.log(2 / deltas), delta=deltas, n=n, steps=short, **fixed
+)
 
-report.plot(
-    in_n,
-    in_steps,
-    in_delta,
+label, repair = "quantile of the gap", (claims.gap_quantile, repairs.gap_quantile)
+by_n = over_n.quantile(gaps, 1 - delta, label)
+by_steps = over_steps.quantile(gaps, 1 - delta, label)
+by_delta = over_delta.quantile(lambda n, steps: gaps(n, steps)[:, 0], 1 - deltas, label)
+
+report.check(
+    by_n.judge("n", *repair, slope=-0.5, fit=1, about=problem.name),
+    by_steps.judge("steps", *repair, about=problem.name),
+    by_delta.judge("delta", *repair, about=problem.name),
+    expect=["tight", "consistent", "consistent"],
+    headline=True,
     caption=r"The bound is far from the gap, but it has the right power of $n$.",
 )
-report.show(in_n, expect="tight", headline=True)
-report.show(in_steps, expect="consistent")
-report.show(in_delta, expect="consistent")
 
 # %% [markdown]
 # ## Control: drop the extra term
@@ -170,11 +155,20 @@ report.show(in_delta, expect="consistent")
 # At a fixed $T$, stability is of order $1/n$, and so is the *mean* gap. The gap of one sample is not.
 
 # %%
-bound = pl.Bound.order(1 / np.array(ns))
-alone = pl.judge("stability_alone", control, in_n.curve, bound, slope=-1, fit=1, about="the ridge")
+alone = by_n.judge(
+    "stability_alone",
+    pl.Claim("Stability alone", r"gap $1/n$", role="control"),
+    pl.Bound.order(1 / np.array(ns)),
+    slope=-1,
+    fit=1,
+    about=problem.name,
+)
 
-report.plot(alone, caption="The quantile falls more slowly than any bound from stability alone.")
-report.show(alone, expect="violated")
+report.check(
+    alone,
+    expect="violated",
+    caption="The quantile falls more slowly than any bound from stability alone.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -27,35 +27,16 @@ tails: list[float] = [0.5, 1.0, 1.5, 2.0]  # Tails on the curves against the tai
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, repairs
+from pairlib.bounds import claims, heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
-
-paper = dict(assumes="smooth, sub-Weibull", algorithm="SGD")
-rate = r"$T^{1/2}\log^{3/2}T\,\log^\theta(1/\delta)/n$"
-theorem = pl.Claim("Theorem C.6", "stability, explicit form", status="false as stated", **paper)
-theorem_order = pl.Claim(
-    "Theorem C.6", f"stability {rate}", status="needs an extra hypothesis", **paper
-)
-corollary = pl.Claim("Corollary C.7", rf"gap {rate} $+\ F_S$", status="false as stated", **paper)
-repair = pl.Claim(
-    "Stability with high probability",
-    r"stability $T^{\beta\eta_1}\log^\theta(1/\delta)/n$",
-    assumes="smooth, sub-Weibull envelope",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-formula = pl.Claim("The closed form", algorithm="SGD")
-control = pl.Claim("A polynomial tail", r"stability $\log(1/\delta)$", role="control")
-
-SIZE, LEVEL, QUANTILE = "sample size $n$", r"$\log(1/\delta)$", r"quantile of $\bar d_T$"
 
 # %% [markdown]
 # ## The statement
@@ -98,19 +79,19 @@ SIZE, LEVEL, QUANTILE = "sample size $n$", r"$\log(1/\delta)$", r"quantile of $\
 schedule = pl.schedules.polynomial(step_size)
 
 
-def distances(problem, k, t, count=repetitions):
-    """Return the averaged distance at step t, for each of many samples of size k."""
-    old, new = (problem.sample(k, count, 2 * seed + copy)[..., 0] for copy in (0, 1))
-    etas = schedule(np.arange(1.0, t))
+def distances(problem, n, steps, count=repetitions):
+    """Return the averaged distance, for each of many samples."""
+    old, new = (problem.sample(n, count, 2 * seed + copy)[..., 0] for copy in (0, 1))
+    etas = schedule(np.arange(1.0, steps))
     weights = etas * np.append(np.cumprod(1 - etas[:0:-1])[::-1], 1) / 2
-    pairs, alpha = pl.drawn_pairs(k, t - 1, repetitions=count, seed=seed), np.zeros((count, k))
+    pairs, alpha = pl.drawn_pairs(n, steps - 1, repetitions=count, seed=seed), np.zeros((count, n))
     for step, weight in enumerate(weights):
         alpha[np.arange(count)[:, None], pairs[:, step]] += weight
     x = alpha * (old - new)
     x = np.take_along_axis(x, abs(x).argsort(), axis=1)
     # In each pair, the term of larger size decides the sign of the sum.
-    total = np.arange(k) * abs(x) + np.sign(x) * (x.cumsum(axis=1) - x)
-    return total.sum(axis=1) / (k * (k - 1) / 2)
+    total = np.arange(n) * abs(x) + np.sign(x) * (x.cumsum(axis=1) - x)
+    return total.sum(axis=1) / (n * (n - 1) / 2)
 
 
 location = pl.problems.location(pl.noise.sub_weibull(tail))
@@ -119,15 +100,27 @@ report.constants(location, "smoothness", "tail", "tail_scale", "envelope_scale")
 # %% [markdown]
 # First we check the short cut on one small sample, by training every twin.
 
-# %% tags=["hide-input"]
+
+# %%
+def every_twin(problem, n, steps):
+    old, new = (problem.sample(n, 1, 2 * seed + copy)[0] for copy in (0, 1))
+    replaced = [np.isin(np.arange(n), pair)[:, None] for pair in combinations(range(n), 2)]
+    stack = np.array([old] + [np.where(mask, new, old) for mask in replaced])
+    w = pl.sgd(
+        problem.loss, stack, schedule, steps - 1, seed=seed, streams=[0] * len(stack)
+    ).iterates
+    return abs(w[1:] - w[0]).mean()
+
+
 T, short = pl.log_grid(3, steps, 6), max(steps // 10, 2)
-old, new = (location.sample(6, 1, 2 * seed + copy)[0] for copy in (0, 1))
-replaced = [np.isin(np.arange(6), pair)[:, None] for pair in combinations(range(6), 2)]
-stack = np.array([old] + [np.where(mask, new, old) for mask in replaced])
-w = pl.sgd(location.loss, stack, schedule, T - 1, seed=seed, streams=[0] * len(stack)).iterates
-curve = pl.Curve.exact(T, abs(w[1:] - w[0]).mean(axis=0)[:, 0], "steps $T$", r"$\bar d_T$")
-predicted = [distances(location, 6, t, 1)[0] for t in T]
-agreement = pl.predict("short_cut", formula, curve, predicted, band=(0.999, 1.001), about="$n = 6$")
+trained = pl.Axis(steps=T, n=6, problem=location, count=1).exact(
+    every_twin, r"$\bar d_T$", frozen=0
+)
+closed_form = pl.Claim("The closed form", algorithm="SGD")
+agreement = trained.predict(
+    "short_cut", closed_form, distances, band=(0.999, 1.001), about="$n = 6$"
+)
+
 report.show(agreement, expect="consistent")
 
 # %% [markdown]
@@ -139,60 +132,42 @@ report.show(agreement, expect="consistent")
 # %%
 deltas = np.geomspace(0.3, min(10 / repetitions**0.85, 0.2), 6)
 tailed = [pl.problems.location(pl.noise.sub_weibull(theta)) for theta in tails]
-# For each axis: its label, its points, and a (problem, n, T, δ) for each point.
+fixed = dict(step_size=step_size, initial_training_risk=0)
+level = dict(level=np.log(1 / deltas), delta=deltas)
 axes = {
-    "n": (SIZE, ns, [(location, k, short, delta) for k in ns]),
-    "steps": ("steps $T$", T, [(location, n, t, delta) for t in T]),
-    "delta": (LEVEL, np.log(1 / deltas), [(location, n, short, d) for d in deltas]),
-    "tail": (r"tail $\theta$", tails, [(problem, n, short, delta) for problem in tailed]),
+    "n": pl.Axis(n=ns, steps=short, delta=delta, problem=location, **fixed),
+    "steps": pl.Axis(steps=T, n=n, delta=delta, problem=location, **fixed),
+    "delta": pl.Axis.at_once(
+        r"$\log(1/\delta)$", **level, n=n, steps=short, problem=location, **fixed
+    ),
+    "tail": pl.Axis(tail=tails, problem=tailed, n=n, steps=short, delta=delta, **fixed),
 }
-curves = {
-    name: pl.Curve.quantile(
-        x,
-        [distances(*case[:3]) for case in cases],
-        [1 - case[3] for case in cases],
-        label,
-        QUANTILE,
+label = r"quantile of $\bar d_T$"
+quantiles = {
+    name: axis.quantile(distances, 1 - axis["delta"], label, frozen=0)
+    for name, axis in axes.items()
+}
+fits = {"n": dict(slope=-1), "steps": {}, "delta": {}, "tail": dict(fit=1)}
+
+# %%
+explicit, printed = [], []
+for name, axis in axes.items():
+    judge = partial(quantiles[name].judge, about=location.name, **fits[name])
+    explicit.append(judge(name, claims.theorem_c_6_explicit, heavy_tails.theorem_c_6))
+    order = axis.bound(heavy_tails.high_probability_order).requiring(
+        {"η₁ ≤ 1/(2β)": step_size <= 0.5}
     )
-    for name, (label, x, cases) in axes.items()
-}
+    printed.append(judge(f"{name}_order", claims.theorem_c_6, order))
 
-# %% tags=["hide-input"]
-fits = {"n": dict(slope=-1), "tail": dict(fit=1)}
-
-
-def judge_axes(id, claim, form, bound, scope=None, **arguments):
-    findings = []
-    for name, (label, _, cases) in axes.items():
-        bounds = [bound(p.constants, n=k, steps=t, delta=d, **arguments) for p, k, t, d in cases]
-        line, about = pl.Bound.along(bounds).requiring(scope or {}), f"{form}, against {label}"
-        options = fits.get(name, {})
-        findings += [pl.judge(id.format(name), claim, curves[name], line, about=about, **options)]
-    return findings
-
-
-def show_all(findings):
-    for finding in findings:
-        expect = "consistent" if finding.claimed_slope is None else "tight"
-        report.show(finding, expect=expect, headline=finding.id == "n_order")
-
-
-setting = dict(step_size=step_size, initial_training_risk=0)
-explicit = judge_axes("{}", theorem, "explicit form", heavy_tails.theorem_c_6, **setting)
-cap = {"η₁ ≤ 1/(2β)": step_size <= 0.5}
-order = heavy_tails.high_probability_order
-printed = judge_axes("{}_order", theorem_order, "printed order", order, cap)
-report.plot(
+report.check(
     *printed,
-    caption="The quantile beside the printed order, drawn as a shape. This problem is convex, so "
+    expect="within",
+    headline=True,
+    caption="The quantile beside the printed order. This problem is convex, so "
     "its twins do not keep parting as $T$ grows.",
 )
-show_all(printed + explicit)
-travelled = pl.sgd(location.loss, location.sample(n, 200, seed), schedule, short - 1, seed=seed)
-report.say(
-    f"At $T = {short}$ a run has travelled {report.number(travelled.travelled.mean(), 2)} on average, "
-    rf"and the median of $\bar d_T$ is {report.number(np.median(distances(location, n, short)), 2)}."
-)
+for finding in explicit:
+    report.show(finding, expect="within")
 
 # %% [markdown]
 # ## The gap in the proof, and the repair
@@ -210,22 +185,30 @@ report.say(
 
 # %%
 silent = pl.Constants(smoothness=1, tail=1, tail_scale=0.001)
-bound = heavy_tails.theorem_c_6(
-    silent, n=2, steps=2, step_size=0.5, delta=0.2, initial_training_risk=0
+two = pl.Axis(n=[2], steps=2, step_size=0.5, delta=0.2, constants=silent, initial_training_risk=0)
+two_points = two.exact(lambda: 0.25, r"$\bar d_T$", frozen=0).judge(
+    "two_points",
+    claims.theorem_c_6_two_points,
+    heavy_tails.theorem_c_6,
+    about="two points, exactly",
 )
-curve, about = pl.Curve.exact([2], [0.25], SIZE), "explicit form, two points, exactly"
-two_points = pl.judge("two_points", theorem, curve, bound, about=about)
+
 report.show(two_points, expect="violated")
 
 # %% [markdown]
 # ```{include} _repairs/stability_quantile.md
 # ```
 
-# %% tags=["hide-input"]
-bound = repairs.envelope_stability_quantile
-repaired = judge_axes("{}_repaired", repair, "location", bound, step_size=step_size)
+# %%
+repair = claims.stability_quantile, repairs.envelope_stability_quantile
+repaired = [
+    quantiles[name].judge(f"{name}_repaired", *repair, about=location.name, **fits[name])
+    for name in axes
+]
+
 report.plot(repaired[0], repaired[2], caption="The same quantiles beside the repaired bound.")
-show_all(repaired)
+for finding in repaired:
+    report.show(finding, expect="within")
 
 # %% [markdown]
 # ## Control: drop the sub-Weibull tail
@@ -235,13 +218,16 @@ show_all(repaired)
 
 # %%
 student = pl.noise.Noise(lambda rng, shape: rng.standard_t(1.5, shape), variance=np.inf)
-samples = [distances(pl.problems.location(student), n, short)] * len(deltas)
-curve = pl.Curve.quantile(np.log(1 / deltas), samples, 1 - deltas, LEVEL, QUANTILE)
-bound = pl.Bound.order(np.log(1 / deltas))
-polynomial = pl.judge("student", control, curve, bound, slope=1, about="Student's law")
+on_student = axes["delta"].having(problem=pl.problems.location(student))
+polynomial = on_student.quantile(distances, 1 - deltas, label, frozen=0).judge(
+    "student",
+    pl.Claim("A polynomial tail", r"stability $\log(1/\delta)$", role="control"),
+    pl.Bound.order(np.log(1 / deltas)),
+    slope=1,
+    about="Student's law",
+)
 
-report.plot(polynomial, caption="Confidence now costs more than its logarithm.")
-report.show(polynomial, expect="violated")
+report.check(polynomial, expect="violated", caption="Confidence now costs more than its logarithm.")
 
 # %% [markdown]
 # ## Corollary C.7
@@ -255,24 +241,34 @@ report.show(polynomial, expect="violated")
 # **The printed order.** Take $q = 1/2$ and $\delta = 2^{-n-1}$, half the probability of that sample. The gap
 # is $1/2$, while the order is $n^{\theta - 1}$, which tends to 0 for $\theta < 1$. We draw $\theta = 0.6$.
 
+
 # %%
-size = pl.log_grid(10, 1000, 7)
-quiet = pl.Constants(smoothness=1, tail=1, tail_scale=0.01)
-bound = heavy_tails.corollary_c_7(
-    quiet, n=size, steps=2, step_size=0.5, delta=0.2, initial_training_risk=0, training_risk=0
+def printed_order(constants, n, steps, delta):
+    stability = heavy_tails.high_probability_order(constants, n=n, steps=steps, delta=delta)
+    return heavy_tails.corollary_order(constants, stability=stability, training_risk=0)
+
+
+quiet, label = pl.Constants(smoothness=1, tail=1, tail_scale=0.01), "gap on a sample of zeros"
+zeros = pl.Axis(n=pl.log_grid(10, 1000, 7), steps=2, step_size=0.5, delta=0.2, constants=quiet)
+zeros = zeros.having(initial_training_risk=0, training_risk=0)
+counterexample = zeros.exact(lambda n: 1 / n, label).judge(
+    "counterexample",
+    claims.corollary_c_7,
+    heavy_tails.corollary_c_7,
+    about="explicit form, exactly",
 )
-curve = pl.Curve.exact(size, 1 / size, SIZE, "gap on a sample of zeros")
-counterexample = pl.judge("counterexample", corollary, curve, bound, about="explicit form, exactly")
+fair = zeros.having(constants=replace(quiet, tail=0.6), delta=lambda n: 0.5 ** (n + 1))
+in_order = fair.exact(lambda: 0.5, label).judge(
+    "counterexample_order", claims.corollary_c_7, printed_order, about="printed order, exactly"
+)
 
-light = replace(quiet, tail=0.6)
-stability = heavy_tails.high_probability_order(light, n=size, steps=2, delta=0.5 ** (size + 1))
-bound = heavy_tails.corollary_order(light, stability=stability, training_risk=0)
-curve = pl.Curve.exact(size, np.full(len(size), 0.5), SIZE, curve.quantity)
-in_order = pl.judge("counterexample_order", corollary, curve, bound, about="printed order, exactly")
-
-report.plot(counterexample, in_order, caption="The explicit form, then the printed order.")
-report.show(counterexample, expect="violated", headline=True)
-report.show(in_order, expect="violated")
+report.check(
+    counterexample,
+    in_order,
+    expect="violated",
+    headline=True,
+    caption="The explicit form, then the printed order.",
+)
 
 # %% [markdown]
 # The second example needs $\delta$ to shrink with $n$, and $\theta < 1$. It says nothing against the order
