@@ -1,4 +1,4 @@
-"""Centred noise laws with unit variance and known tails."""
+"""Centred noise laws with known tails. Each has variance 1, if it has a variance."""
 
 import math
 from collections.abc import Callable
@@ -9,7 +9,7 @@ import numpy as np
 from pairlib._base import checks
 from pairlib._base.checks import Array
 
-__all__ = ["Noise", "gaussian", "signs", "sub_weibull"]
+__all__ = ["Noise", "gaussian", "pareto", "signs", "sub_weibull"]
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,20 @@ def sub_weibull(tail: float) -> Noise:
         return _signs(rng, shape) * unit * rng.standard_exponential(shape) ** theta
 
     return Noise(draw, 1.0, theta, 2**theta * unit)
+
+
+def pareto(index: float) -> Noise:
+    """X = ±P, where P exceeds x ≥ 1 with chance x^(-``index``). It is not sub-Weibull.
+
+    Above an index of 2, X is scaled to variance 1. Otherwise its variance is infinite.
+    """
+    alpha = checks.number("index", index, 1)
+    deviation = math.sqrt(alpha / (alpha - 2)) if alpha > 2 else 1.0
+
+    def draw(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        return np.asarray(rng.choice([-1, 1], shape) * (1 + rng.pareto(alpha, shape)) / deviation)
+
+    return Noise(draw, 1.0 if alpha > 2 else math.inf)
 
 
 def _signs(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
