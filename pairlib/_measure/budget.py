@@ -1,23 +1,27 @@
 """The statistical error of a fit, and the number of sampled pairs that it is worth."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pairlib._base import checks, threads
-from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import allocation_free, kernel, pointer
+from pairlib._base import checks
+from pairlib._base.checks import Array
 from pairlib._base.limits import check_memory, check_work
 from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
+from pairlib._measure.pilot import Pilot
 from pairlib._risk.empirical import objective
 from pairlib._solvers.erm import erm
 
 _FLAT = 1e-5  # Of a Hessian scaled to a unit diagonal, so that the features' units do not matter.
+_MOST_LEVERAGE = 0.9  # A pilot, or a concave loss, can put a row's leverage past 1.
+# The warning comes when fewer rows than this, for each unit of the correction, carry the error.
+# The figure and the interval's form were chosen on data that the book does not score them on.
+_ROWS_NEEDED = 4
+_NORMAL_95 = 1.645
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +31,22 @@ class PairBudget:
     Attributes
     ----------
     excess_risk
-        The statistical error: the mean excess risk of ERM at this n, tr(H⁻¹V)/2.
+        An estimate of the mean excess risk of ERM at this n: tr(H⁻¹V)/2, times ``correction``.
     pairs
-        B*. Averaged SGD on B uniform pairs has about 1 + B*/B times that excess risk. If only
-        pairs with different labels are drawn, multiply B* by their share of all pairs.
+        B*. Averaged SGD on B uniform pairs has about 1 + B*/B times that excess risk, so B* pairs
+        come within a factor of two of ERM. If only pairs with different labels are drawn,
+        multiply B* by their share of all pairs.
     covariance
         V, the covariance of ∇F_S(w) over samples. It is unbiased at a fixed w.
     directions
         How many directions of the Hessian H curve upwards. Only those count in the figures.
     caveats
-        A sentence for each condition of the law that was seen to fail.
+        A sentence for each condition of the law that was seen to fail. Show them with the figures.
+    interval
+        A rough 90% interval for that mean excess risk. It is not one for this fit's own.
+    correction
+        A fit leans towards its own rows, and so hides part of their noise. This factor puts that
+        part back, by leaving out each row in turn. It tends to 1 as n grows.
     """
 
     excess_risk: float
@@ -44,6 +54,15 @@ class PairBudget:
     covariance: Array
     directions: int
     caveats: tuple[str, ...]
+    interval: tuple[float, float] = (math.nan, math.nan)
+    correction: float = 1.0
+
+    def pairs_within(self, share: float) -> float:
+        """Return the pairs after which averaged SGD has 1 + ``share`` times ERM's excess risk.
+
+        So 0.1 gives 10 B*. The burn-in is not counted.
+        """
+        return self.pairs / checks.positive("share", share)
 
 
 def pair_budget(
@@ -57,7 +76,8 @@ def pair_budget(
     """Estimate the excess risk of ERM from one sample, and how many sampled pairs are enough.
 
     The law is asymptotic: it needs independent rows, many more than w has entries, and a loss
-    that is twice differentiable. Memory is linear in n.
+    that is twice differentiable. Where the sample is too small the estimate is too low, and a
+    caveat usually says so. Memory is linear in n.
 
     Parameters
     ----------
@@ -82,78 +102,72 @@ def pair_budget(
     check_work(dim * (min(exact_work, pilot_work) + n * reach * dim), "This pair budget")
     check_memory(64.0 * dim * (n + dim), "This pair budget")
     point = erm(loss, rows, seed=seed).w if w is None else checks.rows("w", w, 1, dim)[0]
-    exact = exact_work <= pilot_work or reach == n // 2
+    exact, pairs = exact_work <= pilot_work or reach == n // 2, Pilot(loss, rows, reach)
 
     def gradient(at: Array) -> Array:
-        if exact:
-            return np.asarray(risk(at[None].copy())[1][0])
-        return _ring_mean(loss, at, rows, reach)
+        return np.asarray(risk(at[None].copy())[1][0]) if exact else pairs.gradient(at)
 
-    shared, symmetric, single = _covariances(loss, point, rows, reach)
+    shared, symmetric, single = pairs.covariances(point)
     slope, step = gradient(point), 1e-7 * max(abs(point).max(), 1e-2)
     hessian = np.array([gradient(point + step * unit) - slope for unit in np.eye(dim)]) / step
     if not np.isfinite(hessian + single).all():
         raise FloatingPointError("the gradient of the loss is not finite at w")
     inverse, directions, caveats = _curved_inverse((hessian + hessian.T) / 2)
     weight = 2 / (n * (n - 1))
+    covariance = weight * (2 * (n - 2) * shared + symmetric)
     # The shared part is a variance, but its unbiased estimate can dip below zero.
     first, second, s = (float(np.vdot(inverse, part)) for part in (shared, symmetric, single))
     v, s = max(weight * (2 * (n - 2) * max(first, 0) + second), 0.0), max(s, 0.0)
     if slope @ inverse @ slope > v + (0 if exact else 10 * s / (n * reach)) + 1e-12:
         caveats.append("The fit is further from its minimum than the statistical error.")
+    correction, interval = 1.0, (math.nan, math.nan)
     if _kinked(gradient, point, hessian):
         caveats.append("The risk is not twice differentiable here, so the law does not apply.")
-    figures = (v / 2, s / v if v else math.inf if s else 0.0) if directions else (math.nan,) * 2
-    covariance = weight * (2 * (n - 2) * shared + symmetric)
-    return PairBudget(figures[0], figures[1], covariance, directions, tuple(caveats))
+    elif s:
+        correction, margin, carrying = _left_out(pairs, point, inverse, s)
+        interval = (v / 2 * correction / margin, v / 2 * correction * margin)
+        if carrying < _ROWS_NEEDED * correction:
+            caveats.append(
+                f"The sample is too small for the law: the error rests on about {carrying:.0f} of "
+                f"its {n:,} rows, and the true excess risk may be several times the estimate."
+            )
+    elif directions:
+        caveats.append("Every pair has the same gradient, so the sample shows no error at all.")
+    if not directions:
+        return PairBudget(math.nan, math.nan, covariance, 0, tuple(caveats))
+    return PairBudget(
+        excess_risk=v / 2 * correction,
+        pairs=s / v if v else math.inf if s else 0.0,
+        covariance=covariance,
+        directions=directions,
+        caveats=tuple(caveats),
+        interval=interval,
+        correction=correction,
+    )
 
 
-def _rings(loss: Loss, w: Array, rows: Array, reach: int) -> Iterator[tuple[Indices, Array, Array]]:
-    """Seat the rows in a ring. For each gap, yield the partners and the gradients both ways."""
-    n, gradient = len(rows), pointer(loss.gradient, "gradient")
-    for gap in range(1, reach + 1):
-        first = np.arange(gap if 2 * gap == n else n)  # Opposite rows would meet twice.
-        second = (first + gap) % n
-        forth = _pair_gradients(gradient, loss._params, w, rows, first, second)
-        if loss.symmetric:
-            yield second, forth, forth
-        else:
-            yield second, forth, _pair_gradients(gradient, loss._params, w, rows, second, first)
+def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, float, float]:
+    """Return the correction, the interval's factor, and how many rows in effect carry the error.
 
-
-def _ring_mean(loss: Loss, w: Array, rows: Array, reach: int) -> Array:
-    """The mean of the gradients that ``_rings`` yields, for reach < n/2, without storing them."""
-    n, gradient = len(rows), pointer(loss.gradient, "gradient")
-    forth = np.arange(1, reach + 1)
-    gaps = forth if loss.symmetric else np.concatenate([forth, n - forth])
-
-    def add(block: slice) -> Array:
-        out, total = np.zeros((2, len(w)))
-        _add_ring(gradient, loss._params, w, rows, block.start, block.stop, gaps, out, total)
-        return np.asarray(total)
-
-    blocks = threads.pieces(n, len(gaps) * (rows.shape[1] + len(w) + 10.0))
-    return np.asarray(np.sum(list(threads.each(add, blocks)), axis=0) / (n * len(gaps)))
-
-
-def _covariances(loss: Loss, w: Array, rows: Array, reach: int) -> tuple[Array, Array, Array]:
-    """Estimate, without bias, the covariances of g₁, of the symmetrised gradient and of ∇f.
-
-    Each is a mean product of two pairs' gradients, less that of pairs with no row in common.
+    A row whose pairs have the mean gradient r adds rᵀH⁻¹r to the error. Leaving it out moves the
+    fit along H⁻¹r, but also takes away a share h of the curvature there: its leverage. So the fit
+    moves 1/(1 - h) times as far as H says, and the row's part grows by the square of that.
     """
-    n, count = len(rows), 0
-    row_sums, (same, ordered) = np.zeros((n, len(w))), np.zeros((2, len(w), len(w)))
-    for partners, forth, back in _rings(loss, w, rows, reach):
-        g, odd = (forth + back) / 2, (forth - back) / 2
-        row_sums[: len(g)] += g
-        row_sums[partners] += g
-        same += g.T @ g
-        ordered += 0 if loss.symmetric else odd.T @ odd
-        count += len(g)
-    total, touching = row_sums.sum(axis=0) / 2, row_sums.T @ row_sums - 2 * same
-    touches = 2 * count * (2 * count / n - 1)
-    apart = (np.outer(total, total) - touching - same) / (count * (count - 1) - touches)
-    return touching / touches - apart, same / count - apart, (same + ordered) / count - apart
+    own = pairs.row_gradients(w[None])
+    n, pulls = len(own), own - own.mean(axis=0)
+    moves = pulls @ inverse
+    parts = (moves * pulls).sum(axis=1)
+    if not (parts > 0).any():
+        return 1.0, 1.0, n
+    units = moves / np.sqrt(np.where(parts > 0, parts, np.inf))[:, None]  # H is 1 along each.
+    step = 1e-4 * math.sqrt(s)
+    curvatures = ((pairs.row_gradients(w + step * units) - own) * units).sum(axis=1) / step
+    leverages = np.minimum(2 * (curvatures - 1) / (n - 2), _MOST_LEVERAGE)
+    corrected = parts / (1 - leverages) ** 2
+    correction = float(corrected.sum() / parts.sum())
+    # On the log scale: the sampling error of a mean, and a doubt as large as the correction.
+    error = math.hypot(corrected.std() / corrected.mean() / math.sqrt(n), math.log(correction))
+    return correction, math.exp(_NORMAL_95 * error), float(parts.sum() ** 2 / (parts @ parts))
 
 
 def _curved_inverse(hessian: Array) -> tuple[Array, int, list[str]]:
@@ -176,26 +190,3 @@ def _kinked(gradient: Callable[[Array], Array], w: Array, hessian: Array) -> boo
     """Whether the curvature along w changes with the step, as a hinge's does."""
     wide, narrow = (gradient(1.02 * w) - gradient(0.98 * w)) @ w / 0.04, w @ hessian @ w
     return bool(abs(wide - narrow) > 0.25 * max(abs(wide), abs(narrow)) + 1e-12)
-
-
-@kernel
-def _pair_gradients(
-    gradient: Any, params: Array, w: Array, rows: Array, first: Indices, second: Indices
-) -> Array:
-    out = np.zeros((len(first), len(w)))
-    for pair in range(len(first)):
-        gradient(w, rows[first[pair]], rows[second[pair]], params, out[pair])
-    return out
-
-
-@allocation_free
-def _add_ring(
-    gradient: Any, params: Array, w: Array, rows: Array, first: int, stop: int, gaps: Indices,
-    out: Array, total: Array,
-) -> None:  # fmt: skip
-    for i in range(first, stop):
-        for gap in gaps:
-            gradient(w, rows[i], rows[(i + gap) % len(rows)], params, out)
-            for k in range(len(out)):
-                total[k] += out[k]
-                out[k] = 0.0

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pairlib as pl
-from pairlib._measure.budget import _covariances, _ring_mean
+from pairlib._measure.pilot import Pilot
 
 
 def lopsided_value(w, z, z2, params):
@@ -55,7 +55,7 @@ def test_covariance_is_exactly_unbiased(loss, atoms, law, n, pilot):
 def test_one_pairs_covariance_includes_the_antisymmetric_part():
     atoms, law, w = [[-1], [2]], [0.3, 0.7], np.array([0.3, -0.2])
     samples, chances = every_sample(atoms, law, 5)
-    estimates = [_covariances(LOPSIDED, w, sample, 2)[2] for sample in samples]
+    estimates = [Pilot(LOPSIDED, sample, 2).covariances(w)[2] for sample in samples]
     pairs, pair_chances = every_sample(atoms, law, 2)
     gradients = LOPSIDED.gradients(w, pairs[:, 0], pairs[:, 1])
     truth = np.cov(gradients.T, aweights=pair_chances, ddof=0)
@@ -69,6 +69,38 @@ def test_location_has_the_textbook_standard_error():
     assert budget.excess_risk == pytest.approx(sample.var(ddof=1) / 400, rel=1e-5)
     assert budget.pairs == pytest.approx(100, rel=1e-5)
     assert (budget.directions, budget.caveats) == (1, ())
+    assert budget.pairs_within(0.1) == pytest.approx(1000, rel=1e-5)
+
+
+def test_the_interval_covers_a_known_excess_risk_nine_times_in_ten():
+    problem = pl.problems.location(pl.noise.gaussian())
+    budgets = [pl.pair_budget(problem.loss, z, [z.mean()]) for z in problem.sample(60, 300)]
+    assert 0.84 < np.mean([b.interval[0] < 1 / 120 < b.interval[1] for b in budgets]) < 0.95
+
+
+def test_the_correction_follows_refits_without_each_row():
+    sample, loss = classes(60, 0.5, dim=12), pl.losses.ranking("squared", alpha=0.01)
+    w, risk = pl.erm(loss, sample).w, pl.EmpiricalRisk(loss, sample)
+    hessian = risk.gradient(w + np.eye(12)) - risk.gradient(w)
+    others = np.array([np.delete(sample, row, axis=0) for row in range(60)])
+    moves = pl.erm(loss, others, start=w).w - w
+    jackknife = 59 / 60 * ((moves @ hessian) * moves).sum() / 2
+    budget = pl.pair_budget(loss, sample, w)
+    assert budget.correction > 1.3
+    assert budget.excess_risk == pytest.approx(jackknife, rel=0.15)
+
+
+def test_few_rows_for_many_weights_get_a_warning_and_many_rows_do_not():
+    loss = pl.losses.ranking(weight=2, alpha=0.001)
+    few, many = (pl.pair_budget(loss, classes(n, 0.5, dim=30)) for n in (60, 1500))
+    assert "too small" in few.caveats[0]
+    assert many.caveats == ()
+    assert many.correction < 1.3 < 2 < few.correction
+
+
+def test_a_sample_of_one_class_is_not_taken_for_a_perfect_fit():
+    budget = pl.pair_budget(pl.losses.ranking(alpha=0.1), classes(20, 0))
+    assert "no error at all" in budget.caveats[0]
 
 
 def test_degenerate_noise_needs_every_pair():
@@ -97,7 +129,11 @@ def test_the_pilots_gradient_is_the_mean_over_near_rows_both_ways(loss, monkeypa
     w = rng.normal(size=loss._dimension(rows))
     near = [(i, j) for i in range(n) for j in range(n) if 0 < min((i - j) % n, (j - i) % n) <= 3]
     expected = np.mean([loss.gradients(w, rows[i], rows[j]) for i, j in near], axis=0)
-    assert _ring_mean(loss, w, rows, reach=3) == pytest.approx(expected, rel=1e-12)
+    pilot, ws = Pilot(loss, rows, reach=3), rng.normal(size=(n, len(w)))
+    assert pilot.gradient(w) == pytest.approx(expected, rel=1e-12)
+    for k, found in enumerate(pilot.row_gradients(ws)):
+        own = [loss.gradients(ws[k], rows[i], rows[j]) for i, j in near if k in (i, j)]
+        assert found == pytest.approx(np.mean(own, axis=0), rel=1e-12)
 
 
 def test_memory_is_linear_in_n():
