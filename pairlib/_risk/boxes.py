@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import kernel
+from pairlib._base.compiling import kernel, vectorised
 from pairlib._risk.tables import HALVES, TERMS, Table, table
 from pairlib.losses._structure import Phi
 
 _WIDEST = 2.0**50  # So that the narrowest boxes can be numbered in 64 bits.
 _NARROWEST = 2.0**-8  # A φ that needs narrower boxes than this counts as having a kink.
 _TABLE_COST = 200  # Using one more table takes as long as this many links.
+_STRETCH = 1024  # Rows summed at a time. They fit the cache, and a long sum would lose digits.
 
 
 @dataclass
@@ -53,8 +54,8 @@ class Tree:
         is over all its pairs. Return the sum and its derivative in each score.
         """
         finest, groups = self.levels[-1], len(starts)
-        cells, places = _locate(scores, starts, finest.width, finest.boxes)
-        moments = [_moments(cells, places, len(finest.boxes) * groups).reshape(-1, groups, TERMS)]
+        edges, slots, places = _sort_into_cells(scores, starts, finest.width, finest.boxes)
+        moments = [_moments(edges, places).reshape(-1, groups, TERMS)]
         for level in self.levels[:0:-1]:
             moments.insert(0, _merged(moments[0], level.boxes))
 
@@ -63,7 +64,7 @@ class Tree:
             if depth:
                 pulls = _halved(pulls, level.boxes)
             total += _follow_links(level, moments[depth], pulls)
-        return total, _evaluate(pulls.reshape(-1, TERMS), cells, places)
+        return total, _evaluate(pulls.reshape(-1, TERMS), edges, places)[slots]
 
 
 def grow(phi: Phi, scores: Array, means: tuple[float, float], most_links: float) -> Tree | None:
@@ -167,48 +168,60 @@ def _times(terms: Array, matrix: Array) -> Array:
 
 
 @kernel
-def _locate(scores: Array, starts: Indices, width: float, boxes: Indices) -> tuple[Indices, Array]:
-    """Return each row's cell, which numbers its box and group, and its place in the box."""
-    cells, places, group = np.empty(len(scores), np.int64), np.empty(len(scores)), 0
-    for i in range(len(scores)):
-        if group + 1 < len(starts) and i == starts[group + 1]:
-            group += 1
-        box = math.floor(scores[i] / width)
-        position, candidates = 0, len(boxes)
-        while candidates > 1:  # A binary search with no branch for the processor to mispredict.
-            half = candidates // 2
-            position += half * (boxes[position + half] <= box)
-            candidates -= half
-        cells[i] = position * len(starts) + group
-        places[i] = 2 * (scores[i] / width - box) - 1
-    return cells, places
+def _sort_into_cells(
+    scores: Array, starts: Indices, width: float, boxes: Indices
+) -> tuple[Indices, Indices, Array]:
+    """Sort the rows by cell, which is a box and a group, so that SIMD can run along each cell.
+
+    Return where the cells begin and end, each row's slot in that order, and the sorted places.
+    """
+    n, groups, no_gaps = len(scores), len(starts), boxes[-1] - boxes[0] == len(boxes) - 1
+    slots, edges = np.empty(n, np.int64), np.zeros(len(boxes) * groups + 1, np.int64)
+    for group in range(groups):
+        for i in range(starts[group], starts[group + 1] if group + 1 < groups else n):
+            box = math.floor(scores[i] / width)
+            position = box - boxes[0] if no_gaps else np.searchsorted(boxes, box)
+            slots[i] = position * groups + group  # The cell, for now.
+            edges[slots[i] + 1] += 1
+    edges = edges.cumsum()
+    free, places = edges.copy(), np.empty(n)
+    for i in range(n):
+        cell = slots[i]
+        slots[i] = free[cell]
+        free[cell] += 1
+        places[slots[i]] = 2 * (scores[i] / width - np.floor(scores[i] / width)) - 1
+    return edges, slots, places
 
 
-@kernel
-def _moments(cells: Indices, places: Array, count: int) -> Array:
-    """Sum each Chebyshev polynomial over each cell, by Kahan's method: ties would add up errors."""
-    sums, excess = np.zeros((count, TERMS)), np.zeros((count, TERMS))
-    for i in range(len(cells)):
-        cell, x = cells[i], places[i]
-        term, following = 1.0, x
-        for k in range(TERMS):
-            added = term - excess[cell, k]
-            total = sums[cell, k] + added
-            excess[cell, k] = (total - sums[cell, k]) - added
-            sums[cell, k] = total
-            term, following = following, 2 * x * following - term
+@vectorised
+def _moments(edges: Indices, places: Array) -> Array:
+    """Sum each Chebyshev polynomial over each cell."""
+    sums = np.zeros((len(edges) - 1, TERMS))
+    term, following = np.empty(_STRETCH), np.empty(_STRETCH)
+    for cell in range(len(sums)):
+        for start in range(edges[cell], edges[cell + 1], _STRETCH):
+            x = places[start : min(start + _STRETCH, edges[cell + 1])]
+            for i in range(len(x)):
+                term[i], following[i] = 1.0, x[i]
+            for k in range(TERMS):
+                total = 0.0
+                for i in range(len(x)):
+                    total += term[i]
+                    term[i], following[i] = following[i], 2 * x[i] * following[i] - term[i]
+                sums[cell, k] += total
     return sums
 
 
-@kernel
-def _evaluate(polynomials: Array, cells: Indices, places: Array) -> Array:
-    """Return the value of each row's polynomial at its place."""
-    values = np.empty(len(cells))
-    for i in range(len(cells)):
-        cell, x = cells[i], places[i]
-        total, term, following = 0.0, 1.0, x
-        for k in range(TERMS):
-            total += polynomials[cell, k] * term
-            term, following = following, 2 * x * following - term
-        values[i] = total
+@vectorised
+def _evaluate(polynomials: Array, edges: Indices, places: Array) -> Array:
+    """Return the value of each cell's polynomial at each of its places."""
+    values = np.empty(len(places))
+    for cell in range(len(polynomials)):
+        x, out = places[edges[cell] : edges[cell + 1]], values[edges[cell] : edges[cell + 1]]
+        for i in range(len(x)):
+            total, term, following = 0.0, 1.0, x[i]
+            for k in range(TERMS):
+                total += polynomials[cell, k] * term
+                term, following = following, 2 * x[i] * following - term
+            out[i] = total
     return values

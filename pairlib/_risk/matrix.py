@@ -61,13 +61,11 @@ class MatrixRisk:
     @np.errstate(all="ignore")  # The solvers report what overflows.
     def __call__(self, ws: Array) -> tuple[Array, Array]:
         risks, gradients = np.empty(len(ws)), np.empty(ws.shape)
-        order, share = self.paired.order[0], self.paired.share
+        order, slots, share = self.paired.order[0], self.paired.slots[0], self.paired.share
         for run, w in enumerate(ws):
             scores = (self.X @ w)[order]
             scores -= np.median(scores[:: 1 + len(scores) // 16])
-            totals, ordered_pulls, _ = self.paired.sum(scores[None], slice(None), np.zeros(1))
-            pulls = np.empty(len(order))
-            pulls[order] = ordered_pulls[0]
+            totals, pulls, _ = self.paired.sum(scores[None], slice(None), np.zeros(1))
             risks[run] = share * totals[0] + (self.alpha * w) @ w / 2
-            gradients[run] = share * (self.X.T @ pulls) + self.alpha * w
+            gradients[run] = share * (self.X.T @ pulls[0][slots]) + self.alpha * w
         return risks, gradients

@@ -13,8 +13,9 @@ class PairedScores:
 
     Attributes
     ----------
-    order
-        Each sample's rows in order of label. Scores and pulls are in this order.
+    order, slots
+        Each sample's rows in order of label, and each row's position in that order. Scores and
+        pulls are in that order.
     pairs
         The number of unordered pairs that count, in each sample.
     share
@@ -30,6 +31,8 @@ class PairedScores:
         if form.kind == "entropy":  # It counts every pair, as if all labels differed.
             labels = np.tile(np.arange(n, dtype=float), (count, 1))
         self.order = np.argsort(labels, axis=1, kind="stable")
+        self.slots = np.empty_like(self.order)
+        np.put_along_axis(self.slots, self.order, np.arange(n), axis=1)
         self._ranks, self._below = sums.ranked(np.take_along_axis(labels, self.order, axis=1))
         self.pairs = self._below.sum(axis=1)
         self.share = 2 * form.weight / (n * (n - 1.0))

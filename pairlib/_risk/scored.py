@@ -76,15 +76,15 @@ class ScoredRisk:
         return risks, gradients, sure & np.isfinite(risks + gradients.sum(axis=1))
 
     def _linear(self, w: Array, mine: slice) -> Scores:
-        rows, centres, order = self.samples[mine], self.centres[mine], self.paired.order[mine]
+        rows, centres, slots = self.samples[mine], self.centres[mine], self.paired.slots[mine]
         # The entropy loss scores a row by its residual, so the label has a weight too.
         weights = np.empty((len(w), w.shape[1] + 1))
         weights[:, :-1] = w
         weights[:, -1] = -1.0 if self.form.kind == "entropy" else 0.0
-        scores, sizes = _score(rows, centres, order, weights / self.form.bandwidth)
+        scores, sizes = _score(rows, centres, slots, weights / self.form.bandwidth)
 
         def chain(pulls: Array) -> Array:
-            return _chain(rows, centres, order, pulls) / self.form.bandwidth
+            return _chain(rows, centres, slots, pulls) / self.form.bandwidth
 
         return scores, sizes, chain
 
@@ -110,30 +110,30 @@ class ScoredRisk:
 
 
 @kernel
-def _score(samples: Array, centres: Array, order: Indices, weights: Array) -> tuple[Array, Array]:
-    shape = len(weights), order.shape[1]
+def _score(samples: Array, centres: Array, slots: Indices, weights: Array) -> tuple[Array, Array]:
+    shape = len(weights), slots.shape[1]
     scores, sizes = np.empty(shape), np.empty(shape)
     for run in range(len(weights)):
         s = run % len(samples)
-        for place in range(order.shape[1]):
-            i, score, size = order[s, place], 0.0, 0.0
+        for i in range(slots.shape[1]):
+            score, size = 0.0, 0.0
             for k in range(weights.shape[1]):
                 term = weights[run, k] * (samples[s, i, k] - centres[s, k])
                 score += term
                 size += abs(term)
-            scores[run, place], sizes[run, place] = score, size
+            scores[run, slots[s, i]], sizes[run, slots[s, i]] = score, size
     return scores, sizes
 
 
 @kernel
-def _chain(samples: Array, centres: Array, order: Indices, pulls: Array) -> Array:
-    n, dim = order.shape[1], samples.shape[2] - 1
+def _chain(samples: Array, centres: Array, slots: Indices, pulls: Array) -> Array:
+    n, dim = slots.shape[1], samples.shape[2] - 1
     gradients, part = np.zeros((len(pulls), dim)), np.zeros(dim)
     for run in range(len(pulls)):
         s = run % len(samples)
         for start in range(0, n, 1024):  # One long sum would lose digits.
-            for place in range(start, min(start + 1024, n)):
-                i, pull = order[s, place], pulls[run, place]
+            for i in range(start, min(start + 1024, n)):
+                pull = pulls[run, slots[s, i]]
                 for k in range(dim):
                     part[k] += pull * (samples[s, i, k] - centres[s, k])
             for k in range(dim):

@@ -43,7 +43,7 @@ class SmoothSum:
 
     def directly(self, scores: Array, below: Indices) -> tuple[Array, Array]:
         """Sum for each row of ``scores``, pair by pair. One row of ``below`` may serve them all."""
-        pairs = below.sum(axis=1).mean()
+        pairs = below.sum() / len(below)
         if self.kind == "margin":
             belows = np.broadcast_to(below, scores.shape)
             found = [_listed(self.phi, *run) for run in zip(scores, belows, strict=True)]

@@ -103,3 +103,8 @@ def explicit_pairs_fit(x, y, alpha):
     differences *= signs[:, None]
     model = LogisticRegression(C=1 / (alpha * len(signs)), fit_intercept=False, tol=1e-6)
     return model.fit(differences, signs).coef_[0]
+
+
+def pointwise_fit(x, y, alpha):
+    """Logistic regression on the rows, with the penalty and the tolerance of the pairwise fit."""
+    return LogisticRegression(C=1 / (alpha * len(y)), tol=1e-6).fit(x, y).coef_[0]

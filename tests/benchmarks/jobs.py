@@ -1,10 +1,12 @@
 """The benchmark jobs. Each returns our call, the baseline's, and how to compare the two."""
 
 import math
+from unittest import mock
 
 import numpy as np
 
 import pairlib as pl
+from pairlib._risk.smooth import SmoothSum
 from pairlib._solvers.sgd import stream_keys
 
 SCHEDULE = pl.schedules.polynomial(0.5, decay=0.5)
@@ -41,9 +43,19 @@ def readers_gradient(w, z, z2, params, out):
         out[k] = pull * (z[k] - z2[k])
 
 
-def sgd(baseline, custom=False, scale=1):
+def readers_loss():
+    return pl.Loss(readers_value, readers_gradient, 10)
+
+
+def readers_margin():
+    import sympy
+
+    return pl.losses.margin(lambda u: sympy.log(1 + sympy.exp(-u)))
+
+
+def sgd(baseline, make_loss=pl.losses.ranking, scale=1):
     sample, updates, runs = draw_rows(pl.generator(0), (1000,), 10), 20_000 * scale, 256
-    loss = pl.Loss(readers_value, readers_gradient, 10) if custom else pl.losses.ranking()
+    loss = make_loss()
     steps = SCHEDULE(np.arange(1.0, updates + 1))
     keys = stream_keys(0, len(sample), None, runs).astype(np.uint64)
     return (
@@ -74,16 +86,42 @@ def stability(baseline, scale=1):
     return weighted, lambda: baseline(1e-4, n, steps, runs, rng), compare
 
 
-def risk(baseline, kind, scale=1):
-    sample = draw_rows(pl.generator(0), (10_000 * scale,), 20)
-    w = pl.generator(0, "w").normal(size=20)
-    w *= 11 / np.ptp(sample[:10_000, :-1] @ w)  # The scores span 11.
-    loss = pl.losses.error_entropy() if kind == "entropy" else pl.losses.ranking(kind)
+def scored_rows(n, labels="distinct"):
+    """A sample with 20 features, and a w whose scores span 11."""
+    sample, w = draw_rows(pl.generator(0), (n,), 20), pl.generator(0, "w").normal(size=20)
+    w *= 11 / np.ptp(sample[:, :-1] @ w)
+    if labels == "two":
+        sample[:, -1] = sample[:, -1] > 0
+    if labels == "cauchy":
+        sample[:, -1] = sample[:, :-1] @ w + pl.generator(0, "noise").standard_cauchy(n)
+    return sample, w
+
+
+def loss_of(kind):
+    return pl.losses.error_entropy() if kind == "entropy" else pl.losses.ranking(kind)
+
+
+def risk(baseline, kind):
+    (sample, w), loss = scored_rows(10_000), loss_of(kind)
     return (
         lambda: np.append(*pl.EmpiricalRisk(loss, sample).value_and_gradient(w)),
         lambda: baseline(kind, sample, w),
         same(1e-12),
     )
+
+
+def large_risk(kind, labels, n=100_000):
+    """One evaluation, as in an iteration of ERM, against the library's own direct sum."""
+    (sample, w), loss = scored_rows(n, labels), loss_of(kind)
+    by_boxes = pl.EmpiricalRisk(loss, sample)
+    with mock.patch.object(SmoothSum, "_boxes_pay", return_value=False):
+        direct = pl.EmpiricalRisk(loss, sample)
+
+    def compare(ours, theirs):
+        same(1e-12)(ours[0], theirs[0])
+        return same(1e-12)(ours[1], theirs[1])
+
+    return lambda: by_boxes.value_and_gradient(w), lambda: direct.value_and_gradient(w), compare
 
 
 def labelled(n, dim=20):
@@ -97,4 +135,29 @@ def auc_fit(baseline, scale=1):
         lambda: pl.AUCMaximizer(alpha=1e-3).fit(x, y).coef_,
         lambda: baseline(x, y, 1e-3),
         same(1e-4),  # The risk is flat at its minimum, so the two minima agree to about 1e-8.
+    )
+
+
+def auc_million(baseline):
+    x, y = labelled(10**6)
+    rng = pl.generator(0, "pairs")
+    positive, negative = (rng.choice(np.flatnonzero(y == label), 400_000) for label in (1, 0))
+
+    def compare(ours, theirs):
+        """The losses differ, so the weights agree in direction only.
+
+        No direct sum can check ours at this size, but on random pairs its gradient must be nil
+        within the sampling error.
+        """
+        assert ours @ theirs > 0.9999 * np.linalg.norm(ours) * np.linalg.norm(theirs)
+        differences = x[positive] - x[negative]
+        gradients = 1e-3 * ours - differences / (1 + np.exp(differences @ ours))[:, None]
+        errors = gradients.std(axis=0) / math.sqrt(len(gradients))
+        assert (abs(gradients.mean(axis=0)) < 4 * errors).all()
+        return 1.0
+
+    return (
+        lambda: pl.AUCMaximizer(alpha=1e-3).fit(x, y).coef_,
+        lambda: baseline(x, y, 1e-3),
+        compare,
     )

@@ -7,20 +7,21 @@ import sys
 import time
 from pathlib import Path
 
-ROUNDS = 7
+MOST_ROUNDS, FEWEST_ROUNDS = 7, 3
+ENOUGH_SECONDS = 4  # A slow job stops short of the most rounds once it has taken this long.
 
 
 def timed(call):
-    start = time.perf_counter()
+    start = time.process_time()
     answer = call()
-    return time.perf_counter() - start, answer
+    return time.process_time() - start, answer
 
 
 def race(ours, baseline, compare):
-    """Median seconds of each, and the median ratio. The first round compiles, and is not timed."""
+    """Median CPU seconds of each, and the median ratio. A first round, untimed, compiles."""
     compare(ours(), baseline())
-    rounds = []
-    for _ in range(ROUNDS):
+    rounds, deadline = [], time.process_time() + ENOUGH_SECONDS
+    while len(rounds) < (MOST_ROUNDS if time.process_time() < deadline else FEWEST_ROUNDS):
         (mine, answer), (theirs, expected) = timed(ours), timed(baseline)
         worth = compare(answer, expected)
         rounds.append((mine, theirs, theirs / mine))
@@ -39,11 +40,16 @@ def main(wanted):
     table = {
         "sgd_linear": (4, lambda: jobs.sgd(baselines.numpy_sgd)),
         "sgd_vs_jax": (1.2, lambda: jobs.sgd(baselines.jax_sgd())),
-        "sgd_custom": (1.8, lambda: jobs.sgd(baselines.numpy_sgd, custom=True)),
+        "sgd_custom": (1.8, lambda: jobs.sgd(baselines.numpy_sgd, jobs.readers_loss)),
+        "sgd_margin": (4, lambda: jobs.sgd(baselines.numpy_sgd, jobs.readers_margin)),
         "stability": (50, lambda: jobs.stability(baselines.coupled_runs)),
         "risk_logistic": (20, lambda: jobs.risk(baselines.tiled_risk, "logistic")),
         "risk_entropy": (3.5, lambda: jobs.risk(baselines.tiled_risk, "entropy")),
+        "risk_large": (40, lambda: jobs.large_risk("logistic", "two")),
+        "risk_ranked": (5, lambda: jobs.large_risk("logistic", "distinct")),
+        "risk_tails": (20, lambda: jobs.large_risk("entropy", "cauchy")),
         "auc_fit": (20, lambda: jobs.auc_fit(baselines.explicit_pairs_fit)),
+        "auc_million": (0.33, lambda: jobs.auc_million(baselines.pointwise_fit)),
     }
     print(f"{'job':15}{'ours, s':>10}{'baseline, s':>13}{'ratio':>8}{'target':>8}")
     ratios = {}
