@@ -19,12 +19,14 @@ _HIGHEST = (1 / math.factorial(11), 1 / math.factorial(12))
 @inlined
 def exp(x: float) -> tuple[float, float]:
     """Return exp(x) and 1 - exp(x), for x < 709."""
+    # exp(x) = 2^whole · exp(rest), where the rest is small enough for a Taylor series.
     shifted = x * (1 / math.log(2)) + _ROUNDER
     whole = shifted - _ROUNDER
     rest = x - whole * _LOG_2[0] - whole * _LOG_2[1]
     square, (odd, even) = rest * rest, _HIGHEST
     for odd_term, even_term in _TAYLOR:  # Two short chains finish sooner than one long one.
         odd, even = odd * square + odd_term, even * square + even_term
-    power = float(np.int64((np.float64(shifted).view(np.int64) + 1023) << 52).view(np.float64))
-    part = power * rest * (even * rest + odd)
+    exponent_bits = (np.float64(shifted).view(np.int64) + 1023) << 52
+    power = float(np.int64(exponent_bits).view(np.float64))  # 2^whole
+    part = power * rest * (even * rest + odd)  # 2^whole · (exp(rest) - 1)
     return (0.0, 1.0) if x < -708 else (power + part, (1 - power) - part)

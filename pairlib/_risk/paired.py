@@ -30,7 +30,7 @@ class PairedScores:
         count, n = labels.shape
         if form.kind == "entropy":  # It counts every pair, as if all labels differed.
             labels = np.tile(np.arange(n, dtype=float), (count, 1))
-        self.order = np.argsort(labels, axis=1, kind="stable")
+        self.order = _order_of(labels)
         self.slots = np.empty_like(self.order)
         np.put_along_axis(self.slots, self.order, np.arange(n), axis=1)
         self._ranks, self._below = sums.ranked(np.take_along_axis(labels, self.order, axis=1))
@@ -68,3 +68,9 @@ class PairedScores:
             elif self._kind != "margin" or doubt[run] == 0:
                 totals[run], pulls[run] = self._smooth.in_place_of_boxes(scores[run], own)
         return totals, pulls, none_left_out
+
+
+@np.errstate(invalid="ignore")
+def _order_of(labels: Array) -> Indices:
+    small = labels.astype(np.int16)  # NumPy sorts these in linear time, and most labels fit.
+    return np.argsort(small if np.array_equal(small, labels) else labels, axis=1, kind="stable")

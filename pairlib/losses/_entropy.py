@@ -20,14 +20,18 @@ def error_entropy(
     a penalty L = exp(-1/2) D / h.
     """
     h, alpha = checks.positive("bandwidth", bandwidth), checks.number("alpha", alpha, 0)
-    reach = None if diameter is None else checks.positive("diameter", diameter) / h
+    lipschitz = smoothness = None
+    if diameter is not None:
+        reach = checks.positive("diameter", diameter) / h
+        lipschitz = math.exp(-0.5) * reach if alpha == 0 else None
+        smoothness = reach**2 + alpha
     loss = Loss(
         _value,
         _gradient,
         partial(weight_count, 1, 0),
         params=(h, alpha),
-        lipschitz=math.exp(-0.5) * reach if reach and not alpha else None,
-        smoothness=reach**2 + alpha if reach else None,
+        lipschitz=lipschitz,
+        smoothness=smoothness,
         symmetric=True,
     )
     return with_structure(loss, ScoreDifference("entropy", alpha, bandwidth=h))
@@ -42,14 +46,16 @@ def _error_gap(w: Array, z: Array, z2: Array) -> float:
 
 
 def _value(w: Array, z: Array, z2: Array, params: Array) -> float:
-    total = -math.expm1(-0.5 * (_error_gap(w, z, z2) / params[0]) ** 2)
+    h, alpha = params[0], params[1]
+    total = -math.expm1(-0.5 * (_error_gap(w, z, z2) / h) ** 2)
     for k in range(len(w)):
-        total += params[1] * w[k] * w[k] / 2
+        total += alpha * w[k] * w[k] / 2
     return total
 
 
 def _gradient(w: Array, z: Array, z2: Array, params: Array, out: Array) -> None:
-    gap = _error_gap(w, z, z2) / params[0]
-    pull = -gap * exp(-0.5 * gap * gap)[0] / params[0]
+    h, alpha = params[0], params[1]
+    gap = _error_gap(w, z, z2) / h
+    pull = -gap * exp(-0.5 * gap * gap)[0] / h
     for k in range(len(w)):
-        out[k] = pull * (z[k] - z2[k]) + params[1] * w[k]
+        out[k] = pull * (z[k] - z2[k]) + alpha * w[k]

@@ -11,7 +11,7 @@ from pairlib._base.compiling import vectorised
 from pairlib._loss import Loss
 from pairlib.losses._structure import weight_count
 
-_U = np.uint64  # An unsigned index cannot wrap round, which lets a loop use SIMD.
+_unsigned = np.uint64  # An unsigned index cannot wrap round, which lets a loop use SIMD.
 
 
 def metric(rank: int, *, alpha: float = 0.0, margin: float = 1.0, same_weight: float = 1.0) -> Loss:
@@ -34,29 +34,31 @@ def metric(rank: int, *, alpha: float = 0.0, margin: float = 1.0, same_weight: f
 def _projection(w: Array, row: int, z: Array, z2: Array) -> float:
     total = 0.0
     for k in range(len(z) - 1):
-        total += w[_U(row + k)] * (z[k] - z2[k])
+        total += w[_unsigned(row + k)] * (z[k] - z2[k])
     return total
 
 
 def _value(w: Array, z: Array, z2: Array, params: Array) -> float:
-    excess, penalty = -params[1], 0.0
+    alpha, margin, same_weight = params[0], params[1], params[2]
+    excess, penalty = -margin, 0.0
     for row in range(0, len(w), len(z) - 1):
         excess += _projection(w, row, z, z2) ** 2
     for k in range(len(w)):
         penalty += w[k] * w[k]
-    u, weight = (excess, params[2]) if z[-1] == z2[-1] else (-excess, 1.0)
-    return float(weight * (max(u, 0.0) + math.log1p(math.exp(-abs(u)))) + params[0] * penalty / 2)
+    u, weight = (excess, same_weight) if z[-1] == z2[-1] else (-excess, 1.0)
+    return float(weight * (max(u, 0.0) + math.log1p(math.exp(-abs(u)))) + alpha * penalty / 2)
 
 
 def _gradient(w: Array, z: Array, z2: Array, params: Array, out: Array) -> None:
-    d, alpha, excess = len(z) - 1, params[0], -params[1]
+    alpha, margin, same_weight = params[0], params[1], params[2]
+    d, excess = len(z) - 1, -margin
     for row in range(0, len(w), d):
         out[row] = _projection(w, row, z, z2)  # Parked here until the distance is known.
         excess += out[row] ** 2
-    sign, weight = (1.0, params[2]) if z[-1] == z2[-1] else (-1.0, 1.0)
+    sign, weight = (1.0, same_weight) if z[-1] == z2[-1] else (-1.0, 1.0)
     small = math.exp(-abs(excess))
     pull = 2 * sign * weight * (1.0 if sign * excess > 0 else small) / (1 + small)
     for row in range(0, len(w), d):
         along = pull * out[row]
         for k in range(d):
-            out[_U(row + k)] = along * (z[k] - z2[k]) + alpha * w[_U(row + k)]
+            out[_unsigned(row + k)] = along * (z[k] - z2[k]) + alpha * w[_unsigned(row + k)]

@@ -13,13 +13,15 @@ from pairlib._base.exp import exp
 from pairlib._loss import Loss
 from pairlib.losses._structure import ScoreDifference, weight_count, with_structure
 
-# The suprema of |first derivative| and |second derivative|. The order is the code in params.
+# The suprema of |first derivative| and |second derivative|. A loss's params hold the position of
+# its surrogate here, then alpha and the weight. Pickled losses rely on that order.
 SURROGATES = {
     "squared": (None, 2.0),
     "logistic": (1.0, 0.25),
     "hinge": (1.0, None),
     "sigmoid": (0.25, math.sqrt(3) / 18),
 }
+_SQUARED, _LOGISTIC, _HINGE, _SIGMOID = range(4)
 
 
 def ranking(
@@ -52,15 +54,20 @@ def ranking(
         raise ValueError(f"surrogate must be one of {', '.join(SURROGATES)}, not {surrogate!r}")
     alpha, weight = checks.number("alpha", alpha, 0), checks.positive("weight", weight)
     hidden = checks.integer("hidden", hidden, 0)
-    slope, curvature = SURROGATES[surrogate]
-    reach = None if diameter is None or hidden else checks.positive("diameter", diameter)
+    lipschitz = smoothness = None
+    if diameter is not None and not hidden:
+        reach, (slope, curvature) = checks.positive("diameter", diameter), SURROGATES[surrogate]
+        if slope is not None and alpha == 0:
+            lipschitz = weight * slope * reach
+        if curvature is not None:
+            smoothness = weight * curvature * reach**2 + alpha
     loss = Loss(
         _neural_value if hidden else _linear_value,
         _neural_gradient if hidden else _linear_gradient,
         partial(weight_count, max(hidden, 1), 2 * hidden),
         params=(list(SURROGATES).index(surrogate), alpha, weight),
-        lipschitz=weight * slope * reach if reach and slope and not alpha else None,
-        smoothness=weight * curvature * reach**2 + alpha if reach and curvature else None,
+        lipschitz=lipschitz,
+        smoothness=smoothness,
         symmetric=True,
         convex=surrogate != "sigmoid" and not hidden,
     )
@@ -81,11 +88,11 @@ def scores(w: ArrayLike, x: ArrayLike, hidden: int = 0) -> Array:
 
 @kernel
 def _surrogate(code: float, u: float) -> float:
-    if code == 0:
+    if code == _SQUARED:
         return (1 - u) ** 2
-    if code == 1:
+    if code == _LOGISTIC:
         return max(-u, 0.0) + math.log1p(math.exp(-abs(u)))
-    if code == 2:
+    if code == _HINGE:
         return 0.0 if u >= 1 else 1 - u
     small = math.exp(-abs(u))
     return (small if u > 0 else 1.0) / (1 + small)
@@ -93,12 +100,12 @@ def _surrogate(code: float, u: float) -> float:
 
 @kernel
 def _derivative(code: float, u: float) -> float:
-    if code == 0:
+    if code == _SQUARED:
         return 2 * (u - 1)
-    if code == 2:
+    if code == _HINGE:
         return -1.0 if u < 1 else 0.0
     small = exp(-abs(u))[0]
-    if code == 1:
+    if code == _LOGISTIC:
         return -(small if u > 0 else 1.0) / (1 + small)
     return -small / (1 + small) ** 2
 
@@ -113,7 +120,8 @@ def _penalty(w: Array, alpha: float) -> float:
 
 @kernel
 def _order(z: Array, z2: Array) -> float:
-    return 1.0 * (z[-1] > z2[-1]) - 1.0 * (z[-1] < z2[-1])  # type: ignore[no-any-return]
+    """The sign of y - y', with no branch: the processor could not predict one."""
+    return 1.0 * bool(z[-1] > z2[-1]) - 1.0 * bool(z[-1] < z2[-1])
 
 
 @kernel
@@ -173,7 +181,8 @@ def _network(w: Array, z: Array, pull: float, out: Array) -> float:
 
 @kernel
 def _network_difference(w: Array, z: Array, z2: Array) -> float:
-    return _network(w, z, 0.0, w) - _network(w, z2, 0.0, w)
+    unused = w  # With no pull, nothing is written to it.
+    return _network(w, z, 0.0, unused) - _network(w, z2, 0.0, unused)
 
 
 def _neural_value(w: Array, z: Array, z2: Array, params: Array) -> float:

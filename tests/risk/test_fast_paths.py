@@ -1,6 +1,7 @@
 """The fast risk against the general one, which a copy of the loss takes."""
 
 import math
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -124,16 +125,40 @@ def test_stepping_aside_respects_the_work_limit(monkeypatch):
         risk([1.0, 0.0])  # Every pair is on the kink.
 
 
-@pytest.mark.parametrize("name", ["squared", "hinge"])
+@pytest.mark.parametrize("name", [*SURROGATES, "entropy"])
 def test_a_million_rows(name, no_general_path):
-    """Repeating every row k times leaves the mean over pairs with different labels as it is."""
+    """Repeating every row k times leaves the mean over all n² pairs as it is."""
     rows, w = drawn(LOSSES[name], np.random.default_rng(5), 50, d=2)
-    loss, n = ranking(name), 10**6
+    loss, n = error_entropy() if name == "entropy" else ranking(name), 10**6
     mean = loss.values(w[0], rows[:, None], rows).mean()
     slope = loss.gradients(w[0], rows[:, None], rows).mean(axis=(0, 1))
     risk, gradient = pl.EmpiricalRisk(loss, np.tile(rows, (n // 50, 1))).value_and_gradient(w[0])
     assert gradient == pytest.approx(slope * n / (n - 1), rel=1e-12)
     assert risk == pytest.approx(mean * n / (n - 1), rel=1e-12)
+
+
+@pytest.mark.parametrize("labels", [2, 0])
+def test_work_and_memory_are_linear_on_heavy_tails(labels, no_general_path, monkeypatch):
+    n = 30_000
+    sample, w = drawn(ranking(), np.random.default_rng(6), n, 1, "heavy", labels)
+    monkeypatch.setenv("PAIRLIB_MAX_WORK", str(1000 * n))
+    risk = pl.EmpiricalRisk(ranking(), sample)
+    risk(w[0])
+    tracemalloc.start()
+    risk(w[0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1000 * n
+
+
+def test_scores_too_scattered_for_boxes_are_summed_directly_within_the_limit(monkeypatch):
+    sample, _ = drawn(ranking(), np.random.default_rng(7), 6000, d=1)
+    risk, hinge = (pl.EmpiricalRisk(ranking(name), sample) for name in ("logistic", "hinge"))
+    assert risk([1e12]) == pytest.approx(hinge([1e12]), rel=1e-11)
+    monkeypatch.setenv("PAIRLIB_MAX_WORK", "6e6")
+    risk([1.0])
+    with pytest.raises(pl.LimitError, match="scattered scores"):
+        risk([1e12])
 
 
 def test_exp_is_accurate_to_rounding():
