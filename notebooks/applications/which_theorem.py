@@ -22,44 +22,11 @@ ns: list[int] = [32, 64, 128, 256, 512, 1024, 2048]  # Sample sizes; every run m
 delta: float = 0.05  # The learning-rates bounds may fail with this probability
 
 # %% tags=["hide-input"]
-import numpy as np
-
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import heavy_tails, learning_rates, repairs
+from pairlib.bounds import claims, heavy_tails, learning_rates, repairs
 
 pl.check_parameters(globals())
-
-printed = pl.Claim(
-    "Theorem 4.8 (heavy tails)",
-    r"excess risk $n^{-3/4}\log^{3/2} n$ at $T = n$",
-    assumes="smooth, PL, sub-Weibull",
-    algorithm="SGD",
-    status="false as stated",
-)
-repaired = pl.Claim(
-    "Theorem 4.8, repaired",
-    r"excess risk $T^{\beta\eta_1}/n + T^{-2\mu\eta_1}$",
-    assumes="smooth, PL, envelope",
-    algorithm="SGD",
-    status="holds",
-    role="repair",
-)
-extra = "needs an extra hypothesis"
-last_iterate = pl.Claim(
-    "Theorem 10 (learning rates)",
-    "excess risk $1/T + 1/n$",
-    assumes="smooth, PL, bounded steps",
-    algorithm="SGD",
-    status=extra,
-)
-minimiser = pl.Claim(
-    "Theorem 5 (learning rates)",
-    "excess risk $1/n$",
-    assumes="sub-exponential, PL",
-    algorithm="ERM",
-    status=extra,
-)
 
 # %% [markdown]
 # ## From assumptions to results
@@ -155,76 +122,84 @@ report.table(
 
 # %%
 problem = pl.problems.warped_mean()
-known, sizes = problem.constants, np.array(ns)
-report.constants(problem, "smoothness", "pl", "empirical_pl", "noise_variance", "bernstein")
-
-first, offset = 1 / (4 * known.smoothness), 8 * known.smoothness
+first, offset = 1 / (4 * problem.constants.smoothness), 8 * problem.constants.smoothness
 short_steps, long_steps = pl.schedules.polynomial(first), pl.schedules.shifted(1 / 2, offset)
 
-short, long, exact = [], [], []
-for n in sizes:
-    samples = problem.sample(n, repetitions, seed)
-    for risks, schedule in [(short, short_steps), (long, long_steps)]:
-        risks.append(
-            problem.excess(pl.sgd(problem.loss, samples, schedule, n, seed=seed).iterates[:, -1])
-        )
-    exact.append(problem.excess(problem.empirical_minimiser(samples)))
+
+def excess_of_sgd(samples, n, schedule):
+    return problem.excess(pl.sgd(problem.loss, samples, schedule, n, seed=seed).last)
+
+
+runs = pl.Axis("sample size and updates $n$", n=ns, problem=problem, delta=delta).having(
+    samples=lambda n: problem.sample(n, repetitions, seed),
+    short=lambda samples, n: excess_of_sgd(samples, n, short_steps),
+    long=lambda samples, n: excess_of_sgd(samples, n, long_steps),
+    exact=lambda samples: problem.excess(problem.empirical_minimiser(samples)),
+)
+
+report.constants(problem, "smoothness", "pl", "empirical_pl", "noise_variance", "bernstein")
 
 # %% [markdown]
 # The heavy-tails paper bounds a mean, and the learning-rates paper a quantile. Each is judged on its
 # own terms.
 
 # %%
-axis, about = "sample size and updates $n$", problem.name
-at = dict(n=sizes, steps=sizes + 1, step_size=first)
-mean = pl.Curve.mean(sizes, short, axis, "mean excess risk")
-bound = heavy_tails.theorem_4_8_excess(known, **at)
-as_printed = pl.judge("heavy_tails", printed, mean, bound, slope=-0.75, about=about)
-bound = repairs.slow_excess(known, initial_gap=problem.excess([0.0]) + 1 / (2 * sizes[0]), **at)
-as_repaired = pl.judge("heavy_tails_repaired", repaired, mean, bound, about=about)
+about, at_start = problem.name, problem.excess([0.0])
+capped = runs.having(steps=lambda n: n + 1, step_size=first, initial_gap=at_start + 1 / (2 * ns[0]))
+mean = capped.mean(lambda short: short, "mean excess risk", frozen=at_start)
+as_printed = mean.judge(
+    "heavy_tails",
+    claims.theorem_4_8_excess,
+    heavy_tails.theorem_4_8_excess,
+    slope=-0.75,
+    about=about,
+)
+as_repaired = mean.judge(
+    "heavy_tails_repaired", claims.excess_risk, repairs.slow_excess, about=about
+)
 
-labels = (1 - delta, axis, f"{100 * (1 - delta):g}% quantile of the excess risk")
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the excess risk"
 limits = dict(initial_loss=7**2 / 2, gradient_bound=7 * 4 * long_steps(1) ** 0.5, variance=4**2)
-bound = learning_rates.theorem_10(known, n=sizes, delta=delta, steps=sizes, offset=offset, **limits)
-sgd = pl.judge(
-    "learning_rates", last_iterate, pl.Curve.quantile(sizes, long, *labels), bound, about=about
+uncapped = runs.having(steps=lambda n: n, offset=offset, **limits)
+sgd = uncapped.quantile(lambda long: long, *quantile, frozen=at_start).judge(
+    "learning_rates", claims.theorem_10, learning_rates.theorem_10, about=about
 )
-bound = learning_rates.theorem_5(known, n=sizes, delta=delta)
-erm = pl.judge("erm", minimiser, pl.Curve.quantile(sizes, exact, *labels), bound, about=about)
+erm = runs.quantile(lambda exact: exact, *quantile, frozen=at_start).judge(
+    "erm", claims.theorem_5, learning_rates.theorem_5, about=about
+)
 
-# %% tags=["hide-input"]
-caption = (
+with report.figure(
     "Each measured curve has its bound in the same colour. Under the heavy-tails cap SGD hardly "
-    "leaves its start. With long steps it learns, far sooner than its bound can promise."
-)
-with report.figure(caption, 2) as (left, right):
-    report.draw(left, as_repaired, r"SGD, $\eta_t = 1/(4\beta t)$")
+    "leaves its start. With long steps it learns, far sooner than its bound can promise.",
+    2,
+) as (stable, fast):
+    report.draw(stable, as_repaired, r"SGD, $\eta_t = 1/(4\beta t)$")
     shape = as_printed.bound.values
-    left.plot(sizes, shape * mean.values[0] / shape[0], ":", color="0.2", label="printed order")
-    left.set_title("The heavy-tails paper")
-    report.draw(right, sgd, r"SGD, $\eta_t = 4/(\mu(t + t_0))$")
-    report.draw(right, erm, "ERM")
-    right.set(title="The learning-rates paper", ylim=(erm.curve.values[-1] / 1e4, None))
+    stable.plot(
+        ns, shape * mean.curve.values[0] / shape[0], ":", color="0.2", label="printed order"
+    )
+    stable.set_title("The heavy-tails paper")
+    report.draw(fast, sgd, r"SGD, $\eta_t = 4/(\mu(t + t_0))$")
+    report.draw(fast, erm, "ERM")
+    fast.set_title("The learning-rates paper")
 report.show(as_printed, expect="violated")
 report.show(as_repaired, expect="consistent", headline=True)
 report.show(sgd, expect="consistent", headline=True)
 report.show(erm, expect="consistent")
 
-report.say(
-    f"At $n$ = {sizes[-1]:,}, from an excess risk of {report.number(problem.excess([0.0]))}:"
-)
+report.say(f"At $n$ = {ns[-1]:,}, from an excess risk of {report.number(at_start)}:")
 report.table(
     {
         "Method": method,
-        "Mean excess risk": risks[-1].mean(),
+        "Mean excess risk": runs[risks].mean(),
         "Guarantee": finding.claim.statement,
         "Its bound": finding.bound.values[-1],
         "On the": "mean" if finding is as_repaired else "quantile",
     }
     for method, risks, finding in [
-        ("SGD, short steps", short, as_repaired),
-        ("SGD, long steps", long, sgd),
-        ("ERM", exact, erm),
+        ("SGD, short steps", "short", as_repaired),
+        ("SGD, long steps", "long", sgd),
+        ("ERM", "exact", erm),
     ]
 )
 

@@ -27,17 +27,9 @@ from scipy import stats
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), dim=(1, 2000), delta=(1e-12, 0.25))
-
-shared = dict(assumes="Bernstein's condition", status="holds")
-scalar = pl.Claim("Lemma 10", r"deviation $\sqrt{\log(1/\delta)/n}$", **shared)
-vector = pl.Claim("Lemma 12", r"deviation $\sqrt{\log(1/\delta)/n}$ in any dimension", **shared)
-all_points = pl.Claim("Counting every point", "$m = n$", role="control")
-all_pairs = pl.Claim("Counting every pair", "$m = n(n-1)/2$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the deviation")
 
 # %% [markdown]
 # ## The statement
@@ -81,29 +73,25 @@ labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the deviation"
 # its $U_n$ is the sample variance, which has a chi-squared law. Neither needs a simulation.
 
 # %%
-midpoint, half_square = dict(variance=0.5, scale=0.5), dict(variance=2, scale=2)
+label = f"{100 * (1 - delta):g}% quantile of the deviation"
+lemma_10 = claims.lemma_10, learning_rates.lemma_10
 
-curve = pl.Curve.exact(ns, stats.chi2.isf(delta, ns - 1) / (ns - 1) - 1, *labels)
-bound = learning_rates.lemma_10(n=ns, delta=delta, **half_square)
-against_n = pl.judge("half_square", scalar, curve, bound, slope=-0.5, about="the half square")
+half_square = pl.Axis(n=ns, delta=delta, variance=2, scale=2)
+by_n = half_square.exact(lambda n: stats.chi2.isf(delta, n - 1) / (n - 1) - 1, label)
+against_n = by_n.judge("half_square", *lemma_10, slope=-0.5, about="the half square")
 
-deltas, n = np.geomspace(0.1, 1e-12, 12), ns[-1]
-tails = pl.Curve.exact(
-    1 / deltas, stats.norm.isf(deltas) / n**0.5, r"$1/\delta$", r"$1-\delta$ quantile"
-)
-bound = learning_rates.lemma_10(n=n, delta=deltas, **midpoint)
-against_delta = pl.judge(
-    "midpoint", scalar, tails, bound, about=rf"the midpoint against $1/\delta$, at $n$ = {n}"
-)
+midpoint = pl.Axis(delta=np.geomspace(0.1, 1e-12, 12), n=ns[-1], variance=0.5, scale=0.5)
+tails = midpoint.exact(lambda n, delta: stats.norm.isf(delta) / n**0.5, r"$1-\delta$ quantile")
+against_delta = tails.judge("midpoint", *lemma_10, about=f"the midpoint at $n$ = {ns[-1]}")
 
-report.plot(
+report.check(
     against_n,
     against_delta,
+    expect=["tight", "consistent"],
+    headline=True,
     caption="The half square against the sample size, and the midpoint against the confidence. "
     "Far in the tail the midpoint comes close to the bound.",
 )
-report.show(against_n, expect="tight", headline=True)
-report.show(against_delta, expect="consistent")
 
 # %% [markdown]
 # ## Vectors
@@ -121,20 +109,23 @@ def deviation(n, dim):
     return np.linalg.norm(means, axis=1) / dim**0.5
 
 
-norms = pl.Curve.quantile(ns, [deviation(n, dim) for n in ns], 1 - delta, *labels)
-bound = learning_rates.lemma_12(n=ns, delta=delta, variance=0.5, scale=1)
-corners = pl.judge("vector", vector, norms, bound, slope=-0.5, fit=1, about=f"$d$ = {dim}")
-
-dims = pl.log_grid(1, dim, 5)
-curve = pl.Curve.quantile(
-    dims, [deviation(n, d) for d in dims], 1 - delta, "dimension $d$", labels[1]
+kernel = dict(delta=delta, variance=0.5, scale=1)
+norms = pl.Axis(n=ns, dim=dim, **kernel).quantile(deviation, 1 - delta, label)
+by_dim = pl.Axis(dim=pl.log_grid(1, dim, 5), n=ns[-1], **kernel).quantile(
+    deviation, 1 - delta, label
 )
-bound = learning_rates.lemma_12(n=n, delta=delta, variance=0.5, scale=1)
-any_dimension = pl.judge("dimension", vector, curve, bound, about=f"against $d$, at $n$ = {n}")
 
-report.plot(corners, any_dimension, caption="One bound serves every dimension.")
-report.show(corners, expect="tight", headline=True)
-report.show(any_dimension, expect="consistent")
+lemma_12 = claims.lemma_12, learning_rates.lemma_12
+corners = norms.judge("vector", *lemma_12, slope=-0.5, fit=1, about=f"corners at $d$ = {dim}")
+any_dimension = by_dim.judge("dimension", *lemma_12, about=f"corners at $n$ = {ns[-1]}")
+
+report.check(
+    corners,
+    any_dimension,
+    expect=["tight", "consistent"],
+    headline=True,
+    caption="One bound serves every dimension.",
+)
 
 # %% [markdown]
 # ## Controls: a larger effective sample
@@ -144,16 +135,27 @@ report.show(any_dimension, expect="consistent")
 # Counting the pairs gets even the power of $n$ wrong.
 
 # %%
-bound = learning_rates.lemma_10(n=2 * n, delta=deltas, **midpoint)
-points = pl.judge("every_point", all_points, tails, bound, about="Lemma 10 with $m = n$")
-bound = learning_rates.lemma_12(n=ns * (ns - 1.0), delta=delta, variance=0.5, scale=1)
-pairs = pl.judge(
-    "every_pair", all_pairs, norms, bound, slope=-1, fit=1, about="Lemma 12 with $m = n(n-1)/2$"
+points = tails.judge(
+    "every_point",
+    pl.Claim("Counting every point", "$m = n$", role="control"),
+    midpoint.having(n=lambda n: 2 * n).bound(learning_rates.lemma_10),
+    about="Lemma 10 with $m = n$",
+)
+pairs = norms.judge(
+    "every_pair",
+    pl.Claim("Counting every pair", "$m = n(n-1)/2$", role="control"),
+    norms.axis.having(n=lambda n: n * (n - 1)).bound(learning_rates.lemma_12),
+    slope=-1,
+    fit=1,
+    about="Lemma 12 with $m = n(n-1)/2$",
 )
 
-report.plot(points, pairs, caption="The same curves, beside bounds with too large an $m$.")
-report.show(points, expect="violated")
-report.show(pairs, expect="violated")
+report.check(
+    points,
+    pairs,
+    expect="violated",
+    caption="The same curves, beside bounds with too large an $m$.",
+)
 
 # %% [markdown]
 # ## The other tools

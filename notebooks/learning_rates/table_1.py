@@ -23,16 +23,15 @@ dim: int = 4  # Dimension of the warped mean
 delta: float = 0.1  # The bounds may fail with this probability
 
 # %% tags=["hide-input"]
+import math
+
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), ns=(2, 4096))
-
-control = pl.Claim("The SGD row read as a norm", r"gradient norm $\sqrt{d/n}$", role="control")
-ns = np.array(ns)
 
 # %% [markdown]
 # ## One problem for all six rows
@@ -41,58 +40,57 @@ ns = np.array(ns)
 # can be checked. The low-noise rows use its family with noise variance $1/n$. Each algorithm takes
 # its theorem's longest steps, with decay $1/2$ where there is a choice, and its theorem's stop.
 
-# %% tags=["hide-input"]
+
+# %%
+def erm_gradient(problem, samples):
+    return np.linalg.norm(problem.gradient(problem.empirical_minimiser(samples)), axis=1)
+
+
+def erm_excess(problem, samples):
+    return problem.excess(problem.empirical_minimiser(samples))
+
+
+def gd_average(problem, samples, steps, step_size):
+    return pl.gd(
+        problem.loss, samples, pl.schedules.polynomial(step_size, 0.5), steps, **track
+    ).tracked
+
+
+def gd_excess(problem, samples, steps, step_size):
+    return problem.excess(
+        pl.gd(problem.loss, samples, pl.schedules.constant(step_size), steps).last
+    )
+
+
+def sgd_average(problem, samples, steps, step_size):
+    schedule = pl.schedules.polynomial(step_size, 0.5)
+    return pl.sgd(problem.loss, samples, schedule, steps, seed=seed, **track).tracked
+
+
+def sgd_excess(problem, samples, steps, offset):
+    schedule = pl.schedules.shifted(0.5, offset)
+    return problem.excess(pl.sgd(problem.loss, samples, schedule, steps, seed=seed).last)
+
+
+# %%
 fixed = pl.problems.warped_mean(dim)
 beta = fixed.constants.smoothness
-worst = fixed.loss.values(np.zeros(dim), np.ones(dim), np.ones(dim))
 track = dict(track=pl.problems.warped_squared_gradient, track_params=fixed.loss.params)
 
+shared = dict(dim=dim, delta=delta, decay=0.5, offset=8 * beta, radius=1, gamma=beta / np.log(2))
+shared |= pl.problems.warped_limits(fixed, 0.5 / beta) | dict(minimiser_norm=3 * dim**0.5)
+early = dict(problem=fixed, steps=lambda n: math.ceil(64 * n / dim))
+quiet = dict(problem=lambda n: pl.problems.warped_mean(dim, linear=n**-0.5))
+logarithmic = dict(steps=lambda n: math.ceil(2 * beta * math.log(n)), step_size=1 / beta)
 
-def problem_for(theorem, n):
-    return pl.problems.warped_mean(dim, linear=n**-0.5) if theorem in (5, 7, 10) else fixed
-
-
-def stop(theorem, n):
-    return np.ceil({7: 2 * beta * np.log(n), 10: n * n}.get(theorem, 64 * n / dim))
-
-
-def measure(theorem, n):
-    problem, T = problem_for(theorem, n), int(stop(theorem, n))
-    given, schedules = (problem.loss, problem.sample(n, repetitions, seed)), pl.schedules
-    match theorem:
-        case 4:
-            return np.linalg.norm(problem.gradient(problem.empirical_minimiser(given[1])), axis=1)
-        case 5:
-            return problem.excess(problem.empirical_minimiser(given[1]))
-        case 6:
-            return pl.gd(*given, schedules.polynomial(1 / beta, 0.5), T, **track).tracked[:, 0]
-        case 7:
-            return problem.excess(pl.gd(*given, schedules.constant(1 / beta), T).last)
-        case 8:
-            schedule = schedules.polynomial(0.5 / beta, 0.5)
-            return pl.sgd(*given, schedule, T, seed=seed, **track).tracked[:, 0]
-        case 10:
-            return problem.excess(
-                pl.sgd(*given, schedules.shifted(0.5, 8 * beta), T, seed=seed).last
-            )
-
-
-def bound(theorem, n):
-    known, distance = problem_for(theorem, n).constants, np.linalg.norm(fixed.minimiser)
-    run = dict(steps=stop(theorem, n), initial_loss=worst)
-    ball = dict(dim=dim, decay=0.5, minimiser_norm=distance)
-    noise = dict(gradient_bound=worst**0.5, variance=known.bernstein**2)
-    arguments = {
-        4: dict(dim=dim, radius=1, gamma=beta / np.log(2)),
-        5: {},
-        6: dict(step_size=1 / beta, **run, **ball),
-        7: dict(step_size=1 / beta, **run),
-        8: dict(step_size=0.5 / beta, **run, **ball, **noise),
-        10: dict(offset=8 * beta, **run, **noise),
-    }
-    formula = getattr(learning_rates, f"theorem_{theorem}")
-    return formula(known, n=n, delta=delta, **arguments[theorem]).values
-
+rows = {  # For each theorem: its claim, what is measured, and the settings of its own.
+    4: (claims.theorem_4, erm_gradient, dict(problem=fixed)),
+    5: (claims.theorem_5_low_noise, erm_excess, quiet),
+    6: (claims.theorem_6, gd_average, early | dict(step_size=1 / beta)),
+    7: (claims.theorem_7_low_noise, gd_excess, quiet | logarithmic),
+    8: (claims.theorem_8, sgd_average, early | dict(step_size=0.5 / beta)),
+    10: (claims.theorem_10_low_noise, sgd_excess, quiet | dict(steps=lambda n: n * n)),
+}
 
 # %% [markdown]
 # ## The paper's six rows
@@ -101,52 +99,51 @@ def bound(theorem, n):
 # $10^{40}$, where logarithms hardly count. The measured slope comes with its 99% interval. All six
 # results hold with high probability, so the runs are summarised by a quantile.
 
-# %% tags=["hide-input"]
-ours = {
-    4: ("ERM", "sub-exponential", "gradient norm"),
-    5: ("ERM", "sub-exponential, PL, low noise", "excess risk"),
-    6: ("GD", "smooth", "average squared gradient"),
-    7: ("GD", "smooth, PL, low noise", "excess risk"),
-    8: ("SGD", "smooth, Assumption 5", "average squared gradient"),
-    10: ("SGD", "smooth, PL, Assumption 5, low noise", "excess risk"),
-}
+
+# %%
+def draw(problem, n):
+    return problem.sample(n, repetitions, seed)
 
 
-def signed(value):
-    return f"{value:.2f}".replace("-", "−")
-
-
-rows, findings, measured = [], {}, {}
-for theorem, (algorithm, assumes, quantity) in ours.items():
-    power = np.log(bound(theorem, 1e40) / bound(theorem, 1e20)) / np.log(1e20)
-    measured[theorem] = [measure(theorem, n) for n in ns]
-    label = f"{100 * (1 - delta):g}% quantile"
-    curve = pl.Curve.quantile(ns, measured[theorem], 1 - delta, "sample size $n$", label)
-    findings[theorem] = finding = pl.record(
+runs, powers, findings = {}, {}, {}
+for theorem, (claim, measure, own) in rows.items():
+    formula = getattr(learning_rates, f"theorem_{theorem}")
+    near, far = (
+        pl.Axis(n=[1e20, 1e40], **shared)
+        .having(**own)
+        .having(steps=lambda **at: float(at.get("steps", 1)))
+        .bound(formula)
+        .values
+    )
+    powers[theorem] = f"{np.log(far / near) / np.log(1e20):.2f}".replace("-", "−")
+    runs[theorem] = pl.Axis(n=ns, **shared).having(**own, samples=draw, value=measure)
+    measured = runs[theorem].quantile(
+        lambda value: value, 1 - delta, f"{100 * (1 - delta):g}% quantile"
+    )
+    findings[theorem] = measured.record(
         f"theorem_{theorem}",
         f"The row of Theorem {theorem}",
-        curve,
         fit=1,
-        algorithm=algorithm,
-        about=f"{quantity}, whose bound has the power {signed(power)}",
+        algorithm=claim.algorithm,
+        about=f"{claim.rate}, whose bound has the power {powers[theorem]}",
     )
-    ends = finding.slope_interval
-    rows.append(
-        {
-            "Theorem": f"[{theorem}](theorem_{theorem:02}.ipynb)",
-            "Algorithm": algorithm,
-            "Assumes": assumes,
-            "Measure": quantity,
-            "Power of $n$": signed(power),
-            "Measured": ends and f"{signed(finding.slope)} [{signed(ends[0])}, {signed(ends[1])}]",
-        }
-    )
-report.table(rows)
 
+report.table(
+    {
+        "Theorem": f"[{theorem}](theorem_{theorem:02}.ipynb), {claim.algorithm}",
+        "Power of $n$": powers[theorem],
+        "Measured": findings[theorem].slope,
+        "Rate": claim.rate,
+        "Assumes": claim.assumes,
+    }
+    for theorem, (claim, _, _) in rows.items()
+)
 with report.figure("The gradient rows, then the low-noise rows for the excess risk.", 2) as axes:
     for ax, group in zip(axes, [(4, 6, 8), (5, 7, 10)], strict=True):
         for theorem in group:
-            report.draw(ax, findings[theorem].curve, f"{ours[theorem][0]}, Theorem {theorem}")
+            report.draw(
+                ax, findings[theorem].curve, f"{rows[theorem][0].algorithm}, Theorem {theorem}"
+            )
     axes[0].set_title("Gradient")
     axes[1].set_title("Excess risk")
 for theorem, finding in findings.items():
@@ -183,15 +180,17 @@ for theorem, finding in findings.items():
 # are for its square. Taking the root of the SGD row leaves $n^{-1/4}$.
 
 # %%
-roots = pl.Curve.quantile(
-    ns, np.sqrt(measured[8]).T, 1 - delta, "sample size $n$", r"quantile of $\sqrt{\mathcal{G}_T}$"
+control = pl.Claim("The SGD row read as a norm", r"gradient norm $\sqrt{d/n}$", role="control")
+roots = runs[8].quantile(
+    lambda value: np.sqrt(value), 1 - delta, r"quantile of $\sqrt{\mathcal{G}_T}$"
 )
-as_norm = pl.judge(
-    "as_norm", control, roots, pl.Bound.order(ns**-0.5), slope=-0.5, fit=1, about=fixed.name
+as_norm = roots.judge(
+    "as_norm", control, lambda n: pl.Bound.order(n**-0.5), slope=-0.5, fit=1, about=fixed.name
 )
 
-report.plot(as_norm, caption="The root of the bounded average falls at half the power.")
-report.show(as_norm, expect="violated")
+report.check(
+    as_norm, expect="violated", caption="The root of the bounded average falls at half the power."
+)
 
 # %% [markdown]
 # ## Try it

@@ -22,27 +22,14 @@ dim: int = 8  # Dimension of the least-squares problem
 delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-from dataclasses import replace
-
 import numpy as np
 from scipy import stats
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), dim=(1, 200))
-
-theorem = pl.Claim(
-    "Theorem 1",
-    r"gradient gap changes by $\sqrt{d/n}\,\lVert w - w^*\rVert$",
-    assumes="sub-exponential",
-    status="holds",
-)
-control = pl.Claim("Heavy-tailed features", r"$\sqrt{d/n}$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the supremum")
-
 
 # %% [markdown]
 # ## The statement
@@ -85,48 +72,45 @@ labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the supremum")
 
 
 # %%
-def covariance(samples):
-    x = samples[..., :-1] - samples[..., :-1].mean(axis=1, keepdims=True)
-    return x.swapaxes(1, 2) @ x / (x.shape[1] - 1)
-
-
 def supremum(covariances):
     return abs(np.linalg.eigvalsh(covariances) - 1).max(axis=-1)
 
 
-def exact_curve(problem):
-    suprema = [
-        problem.over_samples(lambda s: supremum(covariance(s)), n, repetitions, seed) for n in ns
-    ]
-    return pl.Curve.quantile(ns, suprema, 1 - delta, *labels)
+def from_samples(problem, n):
+    def measure(samples):
+        x = samples[..., :-1] - samples[..., :-1].mean(axis=1, keepdims=True)
+        return supremum(x.swapaxes(1, 2) @ x / (n - 1))
+
+    return problem.over_samples(measure, n, repetitions, seed)
 
 
-def shape(n, dim, gamma=8 / 3):
-    return learning_rates.theorem_1(n=n, dim=dim, delta=delta, radius=1, distance=1, gamma=gamma)
+def from_wishart(n, dim):
+    law = stats.wishart(n - 1, np.eye(dim) / (n - 1))
+    return np.concatenate([supremum(law.rvs(50, rng)) for _ in range(0, repetitions, 100)])
 
 
-curve = exact_curve(pl.problems.least_squares(dim))
-against_n = pl.judge(
-    "against_n", theorem, curve, shape(ns, dim), slope=-0.5, fit=0.7, about="least squares"
+rng = pl.generator(seed, "wishart")
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the supremum"
+ball = dict(delta=delta, radius=1, distance=1)
+over_n = pl.Axis(n=ns, dim=dim, problem=pl.problems.least_squares(dim), gamma=8 / 3, **ball)
+over_d = pl.Axis(dim=[4, 8, 16, 32, 64], n=max(ns[-1], 65), gamma=8 / 3, **ball)
+
+# %%
+theorem = claims.theorem_1, learning_rates.theorem_1
+against_n = over_n.quantile(from_samples, *quantile).judge(
+    "against_n", *theorem, slope=-0.5, fit=0.7, about="least squares"
+)
+against_d = over_d.quantile(from_wishart, *quantile).judge(
+    "against_d", *theorem, about=f"least squares at $n$ = {over_d['n']}"
 )
 
-dims, n, rng = np.array([4, 8, 16, 32, 64]), max(ns[-1], 65), pl.generator(seed, "wishart")
-laws = [stats.wishart(n - 1, np.eye(d) / (n - 1)) for d in dims]
-suprema = [
-    np.concatenate([supremum(law.rvs(50, rng)) for _ in range(0, repetitions, 100)]) for law in laws
-]
-curve = pl.Curve.quantile(dims, suprema, 1 - delta, "dimension $d$", labels[1])
-against_d = pl.judge(
-    "against_d", theorem, curve, shape(n, dims), about=f"least squares against $d$, at $n$ = {n}"
-)
-
-report.plot(
+report.check(
     against_n,
     against_d,
+    expect=["tight", "consistent"],
+    headline=True,
     caption="The exact supremum falls with the square root of $n$ and grows with that of $d$.",
 )
-report.show(against_n, expect="tight", headline=True)
-report.show(against_d, expect="consistent")
 
 # %% [markdown]
 # ## A non-convex problem, by search
@@ -137,29 +121,35 @@ report.show(against_d, expect="consistent")
 
 # %%
 plane = pl.problems.rippled_regression(2)
-by_pairs = replace(plane.loss, closed_form=None)  # Only 8 distinct rows occur, so this is faster.
 
 
 def search(samples, fineness=1):
-    radii = np.linspace(1e-3, 1, 10 * fineness)
-    turns = np.exp(2j * np.pi * np.arange(30 * fineness) / (30 * fineness))
-    v = np.r_[0, np.outer(radii, turns).ravel()]
-    w = plane.minimiser + np.c_[v.real, v.imag]
-    empirical = pl.EmpiricalRisk(by_pairs, samples).gradient(np.tile(w, (len(samples), 1, 1)))
+    disc = pl.problems.polar_grid(
+        plane.minimiser, np.linspace(1e-3, 1, 10 * fineness), 30 * fineness
+    )
+    w = np.vstack([plane.minimiser, disc])
+    empirical = pl.EmpiricalRisk(plane.loss, samples).gradient(np.tile(w, (len(samples), 1, 1)))
     gap = plane.gradient(w) - empirical
-    return (np.linalg.norm(gap[:, 1:] - gap[:, :1], axis=-1) / abs(v[1:])).max(axis=1)
+    change = np.linalg.norm(gap[:, 1:] - gap[:, :1], axis=-1)
+    return (change / np.linalg.norm(disc - plane.minimiser, axis=-1)).max(axis=1)
 
 
-sizes = 4 * ns[::2]
-suprema = [plane.over_samples(search, n, max(repetitions // 2, 2), seed) for n in sizes]
-curve = pl.Curve.quantile(sizes, suprema, 1 - delta, *labels)
-bound = shape(sizes, 2, plane.constants.smoothness / np.log(2))
-searched = pl.judge("nonconvex", theorem, curve, bound, slope=-0.5, fit=1, about=plane.name)
+gamma = plane.constants.smoothness / np.log(2)
+sizes = pl.Axis(n=[4 * n for n in ns[::2]], dim=2, gamma=gamma, **ball)
+suprema = sizes.quantile(
+    lambda n: plane.over_samples(search, n, max(repetitions // 2, 2), seed), *quantile
+)
+searched = suprema.judge("nonconvex", *theorem, slope=-0.5, fit=1, about=plane.name)
 
-few = plane.sample(sizes[0], 20, seed)
+few = plane.sample(4 * ns[0], 20, seed)
 missed = (search(few, 3) / search(few)).max() - 1
-report.plot(searched, caption="The largest value on the grid follows the same power of $n$.")
-report.show(searched, expect="tight", headline=True)
+
+report.check(
+    searched,
+    expect="tight",
+    headline=True,
+    caption="The largest value on the grid follows the same power of $n$.",
+)
 report.say(
     "A search can only fall short of a supremum. On 20 samples, a grid with nine times as many "
     f"points raises it by {report.number(100 * missed, 1)}% at most."
@@ -178,13 +168,15 @@ def pareto(rng, shape):
     return rng.choice([-1, 1], shape) * (1 + rng.pareto(2.4, shape)) / 6**0.5
 
 
-curve = exact_curve(pl.problems.least_squares(1, features=pl.noise.Noise(pareto)))
-heavy = pl.judge(
-    "heavy_features", control, curve, shape(ns, 1), slope=-0.5, fit=1, about="least squares"
+wild = over_n.having(problem=pl.problems.least_squares(1, features=pl.noise.Noise(pareto)), dim=1)
+control = pl.Claim("Heavy-tailed features", r"$\sqrt{d/n}$", role="control")
+heavy = wild.quantile(from_samples, *quantile).judge(
+    "heavy_features", control, learning_rates.theorem_1, slope=-0.5, fit=1, about="least squares"
 )
 
-report.plot(heavy, caption="With a finite variance alone, the supremum falls too slowly.")
-report.show(heavy, expect="violated")
+report.check(
+    heavy, expect="violated", caption="With a finite variance alone, the supremum falls too slowly."
+)
 
 # %% [markdown]
 # ## Try it

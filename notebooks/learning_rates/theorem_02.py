@@ -30,18 +30,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), dim=(1, 200), noise_level=(1e-6, 100))
-
-shared = dict(assumes="sub-exponential, Bernstein", status="holds")
-theorem = pl.Claim(
-    "Theorem 2", r"gradient gap $\sqrt{d/n}\,\lVert w - w^*\rVert + \sqrt{V_*/n}$", **shared
-)
-control = pl.Claim("Heavy-tailed noise", r"$1/\sqrt n$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the gap")
-
 
 # %% [markdown]
 # ## The statement
@@ -83,10 +74,6 @@ labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the gap")
 # %%
 problem = pl.problems.rippled_regression(dim, ripple=0, noise_level=noise_level)
 problem = replace(problem, name="least squares")
-report.constants(problem, "smoothness", "gradient_variance", "bernstein")
-
-# %% tags=["hide-input"]
-radii = np.geomspace(1e-4, 1, 13)
 
 
 def linear_part(samples):
@@ -97,6 +84,10 @@ def linear_part(samples):
     return rows[..., :-1] - np.eye(d), rows @ np.r_[np.full(d, d**-0.5), -1]
 
 
+report.constants(problem, "smoothness", "gradient_variance", "bernstein")
+
+
+# %% tags=["hide-input"]
 def supremum(samples):
     """Return the largest ‖Av + b‖ within each radius, in the basis where A is diagonal."""
     matrix, b = linear_part(samples)
@@ -114,31 +105,34 @@ def supremum(samples):
     return np.sqrt(inner + (top + excess)[..., 0] * radii**2)
 
 
-def floor(samples):
-    return np.linalg.norm(linear_part(samples)[1], axis=-1)
-
-
 # %%
-n, known = ns[len(ns) // 2], problem.constants
-suprema = problem.over_samples(supremum, n, repetitions, seed)
-curve = pl.Curve.quantile(radii, suprema, 1 - delta, "distance $r$ from $w^*$", labels[1])
+def bound(constants, n, dim, distance):
+    gamma = constants.smoothness / np.log(2)
+    return learning_rates.theorem_2(
+        constants, n=n, dim=dim, delta=delta, radius=1, distance=distance, gamma=gamma
+    )
 
-setting = dict(n=n, dim=dim, delta=delta)
-gamma = known.smoothness / np.log(2)
-bound = learning_rates.theorem_2(known, radius=1, distance=radii, gamma=gamma, **setting)
-distance = pl.judge(
-    "distance", theorem, curve, bound, slope=1, fit=0.25, about=f"least squares at $n$ = {n}"
+
+n, radii = ns[len(ns) // 2], np.geomspace(1e-4, 1, 13)
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the gap"
+balls = pl.Axis.at_once("distance $r$ from $w^*$", distance=radii, problem=problem, n=n, dim=dim)
+suprema = balls.quantile(lambda: problem.over_samples(supremum, n, repetitions, seed), *quantile)
+distance = suprema.judge(
+    "distance", claims.theorem_2, bound, slope=1, fit=0.25, about=f"least squares at $n$ = {n}"
 )
+
 largest = 2 * (dim**0.5 + noise_level) * dim**0.5
-earlier = learning_rates.equation_4(known, radius=2, initial_gradient=largest, **setting)
+earlier = learning_rates.equation_4(
+    problem.constants, n=n, dim=dim, delta=delta, radius=2, initial_gradient=largest
+)
 
 with report.figure(
     "The exact supremum within distance $r$ is flat and then grows in proportion to $r$. Theorem 2 "
     "has that shape, and (4) is level. Each bound is drawn with its unknown constant set to 1, "
     "so its height means little."
 ) as (ax,):
-    report.draw(ax, curve)
-    ax.plot(radii, bound.values, ":", color="0.2", label="Theorem 2")
+    report.draw(ax, suprema)
+    ax.plot(radii, distance.bound.values, ":", color="0.2", label="Theorem 2")
     ax.axhline(earlier.values, linestyle="-.", color="0.5", label="the earlier bound (4)")
 report.show(distance, expect="tight", headline=True)
 
@@ -151,44 +145,52 @@ report.show(distance, expect="tight", headline=True)
 # non-convex **rippled regression** of [Theorem 1](theorem_01.ipynb), and search its unit disc on
 # the same grid.
 
+
 # %%
-curve = pl.Curve.quantile(
-    ns, [problem.over_samples(floor, n, repetitions, seed) for n in ns], 1 - delta, *labels
-)
-bound = learning_rates.lemma_12(
-    n=ns, delta=delta / 2, variance=known.gradient_variance, scale=known.bernstein
-)
-at_optimum = pl.judge(
-    "floor", theorem, curve, bound, slope=-0.5, fit=1, about="the floor, from Lemma 12"
+def floor(problem, n):
+    gaps = problem.over_samples(lambda samples: linear_part(samples)[1], n, repetitions, seed)
+    return np.linalg.norm(gaps, axis=-1)
+
+
+def floor_bound(constants, n):
+    noise = dict(variance=constants.gradient_variance, scale=constants.bernstein)
+    return learning_rates.lemma_12(n=n, delta=delta / 2, **noise)
+
+
+floors = pl.Axis(n=ns, problem=problem).quantile(floor, *quantile)
+at_optimum = floors.judge(
+    "floor",
+    claims.theorem_2,
+    floor_bound,
+    slope=-0.5,
+    fit=1,
+    noiseless=0,
+    about="the floor, from Lemma 12",
 )
 
+# %%
 plane = pl.problems.rippled_regression(2)
-by_pairs = replace(plane.loss, closed_form=None)  # Only 8 distinct rows occur, so this is faster.
-v = np.outer(np.linspace(1e-3, 1, 10), np.exp(2j * np.pi * np.arange(30) / 30)).ravel()
-grid = plane.minimiser + np.c_[v.real, v.imag]
+disc = pl.problems.polar_grid(plane.minimiser, np.linspace(1e-3, 1, 10), 30)
 
 
 def search(samples):
-    empirical = pl.EmpiricalRisk(by_pairs, samples).gradient(np.tile(grid, (len(samples), 1, 1)))
-    return np.linalg.norm(plane.gradient(grid) - empirical, axis=-1).max(axis=1)
+    empirical = pl.EmpiricalRisk(plane.loss, samples).gradient(np.tile(disc, (len(samples), 1, 1)))
+    return np.linalg.norm(plane.gradient(disc) - empirical, axis=-1).max(axis=1)
 
 
-sizes = 4 * ns[::2]
-suprema = [plane.over_samples(search, n, max(repetitions // 2, 2), seed) for n in sizes]
-curve = pl.Curve.quantile(sizes, suprema, 1 - delta, *labels)
-gamma = plane.constants.smoothness / np.log(2)
-bound = learning_rates.theorem_2(
-    plane.constants, n=sizes, dim=2, delta=delta, radius=1, distance=1, gamma=gamma
+sizes = pl.Axis(n=[4 * n for n in ns[::2]], problem=plane, dim=2, distance=1)
+on_disc = sizes.quantile(
+    lambda n: plane.over_samples(search, n, max(repetitions // 2, 2), seed), *quantile
 )
-searched = pl.judge("nonconvex", theorem, curve, bound, slope=-0.5, fit=1, about=plane.name)
+searched = on_disc.judge("nonconvex", claims.theorem_2, bound, slope=-0.5, fit=1, about=plane.name)
 
-report.plot(
-    at_optimum,
+report.check(
     searched,
-    caption=r"The gap at the optimum, and its largest value on a disc. Both fall like $1/\sqrt n$.",
+    at_optimum,
+    expect="tight",
+    headline=True,
+    caption=r"The largest gap on a disc, and the gap at the optimum. Both fall like $1/\sqrt n$.",
 )
-report.show(at_optimum, expect="tight")
-report.show(searched, expect="tight", headline=True)
 
 # %% [markdown]
 # ## Control: heavy-tailed noise
@@ -203,15 +205,17 @@ def pareto(rng, shape):
 
 
 wild = pl.problems.least_squares(1, noise=pl.noise.Noise(pareto, variance=np.inf))
-curve = pl.Curve.quantile(
-    ns, [wild.over_samples(floor, n, repetitions, seed) for n in ns], 1 - delta, *labels
-)
-heavy = pl.judge(
-    "heavy_noise", control, curve, pl.Bound.order(ns**-0.5), slope=-0.5, fit=1, about="the floor"
+control = pl.Claim("Heavy-tailed noise", r"$1/\sqrt n$", role="control")
+floors = pl.Axis(n=ns, problem=wild).quantile(floor, *quantile)
+heavy = floors.judge(
+    "heavy_noise", control, lambda n: pl.Bound.order(n**-0.5), slope=-0.5, fit=1, about="the floor"
 )
 
-report.plot(heavy, caption="Without Assumption 2 the gap is too large even at the optimum.")
-report.show(heavy, expect="violated")
+report.check(
+    heavy,
+    expect="violated",
+    caption="Without Assumption 2 the gap is too large even at the optimum.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -22,28 +22,14 @@ dim: int = 64  # Largest dimension in which the threshold is measured
 delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-from dataclasses import replace
-
 import numpy as np
 from scipy import stats
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), dim=(1, 256))
-
-theorem = pl.Claim(
-    "Theorem 3",
-    r"$\lVert\nabla F\rVert \le 2\lVert\nabla F_S\rVert + \sqrt{V_*/n}$",
-    assumes="sub-exponential, Bernstein, PL",
-    status="needs an extra hypothesis",
-)
-too_few = pl.Claim("Below the threshold", r"fails with probability $\delta$", role="control")
-not_unique = pl.Claim("Many minimisers", "a floor of $1/n$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the supremum")
-
 
 # %% [markdown]
 # ## The statement
@@ -87,30 +73,29 @@ labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the supremum")
 
 # %%
 plane = pl.problems.rippled_regression(2)
-report.constants(plane, "smoothness", "pl", "gradient_variance", "bernstein")
-
-by_pairs = replace(plane.loss, closed_form=None)  # Only 8 distinct rows occur, so this is faster.
 radii = np.r_[np.geomspace(1e-3, 0.1, 3), np.linspace(0.25, 2, 8)]
-v = np.outer(radii, np.exp(2j * np.pi * np.arange(24) / 24)).ravel()
-grid = plane.minimiser + np.c_[v.real, v.imag]
+disc = pl.problems.polar_grid(plane.minimiser, radii, 24)
 
 
 def search(samples):
-    peak = pl.gd(by_pairs, samples, pl.schedules.constant(0.25), 20, start=grid[0]).iterates
-    w = np.concatenate([np.tile(grid, (len(samples), 1, 1)), peak], axis=1)
-    empirical = pl.EmpiricalRisk(by_pairs, samples).gradient(w)
+    peak = pl.gd(plane.loss, samples, pl.schedules.constant(0.25), 20, start=disc[0]).iterates
+    w = np.concatenate([np.tile(disc, (len(samples), 1, 1)), peak], axis=1)
+    empirical = pl.EmpiricalRisk(plane.loss, samples).gradient(w)
     gap = np.linalg.norm(plane.gradient(w) - empirical, axis=-1)
     return (gap - np.linalg.norm(empirical, axis=-1)).max(axis=1)
 
 
-curve = pl.Curve.quantile(
-    ns, [plane.over_samples(search, n, repetitions, seed) for n in ns], 1 - delta, *labels
+over_n = pl.Axis(n=ns, problem=plane, delta=delta)
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the supremum"
+suprema = over_n.quantile(lambda n: plane.over_samples(search, n, repetitions, seed), *quantile)
+searched = suprema.judge(
+    "nonconvex", claims.theorem_3, learning_rates.theorem_3, slope=-0.5, fit=1, about=plane.name
 )
-bound = learning_rates.theorem_3(plane.constants, n=ns, delta=delta)
-searched = pl.judge("nonconvex", theorem, curve, bound, slope=-0.5, fit=1, about=plane.name)
 
-report.plot(searched, caption=r"The supremum beside $\rho$, which has no unknown constant.")
-report.show(searched, expect="tight", headline=True)
+report.constants(plane, "smoothness", "pl", "gradient_variance", "bernstein")
+report.check(
+    searched, expect="tight", headline=True, caption=r"The supremum beside its bound $\rho$."
+)
 
 # %% [markdown]
 # ## The threshold
@@ -124,7 +109,7 @@ report.show(searched, expect="tight", headline=True)
 # $n/d = (1 - 2^{-1/2})^{-2} \approx 11.7$. Below it, the theorem's conclusion is our first control.
 
 # %%
-rng, ratios = pl.generator(seed, "wishart"), np.array([4, 6, 8, 10, 12, 14, 18, 24])
+rng, ratios = pl.generator(seed, "wishart"), [4, 6, 8, 10, 12, 14, 18, 24]
 
 
 def fails(d, n):
@@ -133,27 +118,31 @@ def fails(d, n):
     return np.concatenate([np.linalg.eigvalsh(stack)[:, 0] < 0.5 for stack in stacks])
 
 
-dims = pl.log_grid(4, dim, 3)
-events = {d: [fails(d, ratio * d) for ratio in ratios] for d in dims}
-names = ("$n/d$", "share of samples that fail")
+failed = {(d, ratio): fails(d, ratio * d) for d in pl.log_grid(4, dim, 3) for ratio in ratios}
+
+
+def share(d, ratios):
+    axis = pl.Axis("$n/d$", ratio=ratios)
+    return axis.frequency(lambda ratio: failed[d, ratio], "share of samples that fail")
+
+
+too_few = pl.Claim("Below the threshold", r"fails with probability $\delta$", role="control")
+allowed, about = pl.Bound.explicit(delta), f"least squares at $d$ = {dim}"
+above = share(dim, [24]).judge(
+    "above_threshold", claims.theorem_3, allowed, about=f"{about}, $n = 24d$"
+)
+below = share(dim, [6]).judge("below_threshold", too_few, allowed, about=f"{about}, $n = 6d$")
 
 with report.figure(
-    "The inequality fails on most samples below the threshold, and on few above it. The step "
+    "The inequality fails on most samples well below the threshold, and on few above it. The step "
     "sharpens as the dimension grows."
 ) as (ax,):
-    for d in dims:
-        report.draw(ax, pl.Curve.frequency(ratios, events[d], *names), f"$d$ = {d}")
+    for d in sorted({d for d, _ in failed}):
+        report.draw(ax, share(d, ratios), f"$d$ = {d}")
     ax.axvline((1 - 0.5**0.5) ** -2, color="0.2", linestyle="--", label="limiting threshold")
     ax.set(yscale="linear", ylim=(-0.03, 1.03))
-
-for id, claim, k, outcome in [
-    ("above", theorem, -1, "consistent"),
-    ("below", too_few, 1, "violated"),
-]:
-    curve = pl.Curve.frequency([ratios[k]], [events[dim][k]], *names)
-    about = f"share of failures for least squares at $n = {ratios[k]}d$, $d$ = {dim}"
-    finding = pl.judge(f"{id}_threshold", claim, curve, pl.Bound.explicit(delta), about=about)
-    report.show(finding, expect=outcome)
+report.show(above, expect="consistent")
+report.show(below, expect="violated")
 
 # %% [markdown]
 # The dimension has therefore left the bound but not the theorem. It also sits inside $V_*$, which
@@ -173,16 +162,22 @@ for id, claim, k, outcome in [
 # $1/\sqrt n$, and its quantiles are binomial ones.
 
 # %%
-quantiles = 2 * stats.binom.ppf(1 - delta / 2, ns, 0.5) / ns - 1
-curve = pl.Curve.exact(
-    ns, quantiles, labels[0], r"quantile of $\|\nabla F\|$ where $\nabla F_S = 0$"
-)
 silent = pl.Constants(pl=1, gradient_variance=0, bernstein=0)
-bound = learning_rates.theorem_3(silent, n=ns, delta=delta)
-valley = pl.judge("not_unique", not_unique, curve, bound, slope=-1, fit=1, about="a flat valley")
+norms = pl.Axis(n=ns, constants=silent, delta=delta).exact(
+    lambda n: 2 * stats.binom.ppf(1 - delta / 2, n, 0.5) / n - 1,
+    r"quantile of $\|\nabla F\|$ where $\nabla F_S = 0$",
+)
+control = pl.Claim("Many minimisers", "a floor of $1/n$", role="control")
+valley = norms.judge(
+    "not_unique", control, learning_rates.theorem_3, slope=-1, fit=1, about="a flat valley"
+)
 
-report.plot(valley, caption="The gap widens with $n$, so no threshold would close it.")
-report.show(valley, expect="violated", headline=True)
+report.check(
+    valley,
+    expect="violated",
+    headline=True,
+    caption="The gap widens with $n$, so no threshold would close it.",
+)
 
 # %% [markdown]
 # The noise is measured at one minimiser, and the sample finds a noisier one. So our statement

@@ -29,28 +29,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), dim=(1, 200), ripple=(0, 10))
-
-theorem = pl.Claim(
-    "Theorem 4",
-    r"gradient norm $\sqrt{d/n}$",
-    assumes="sub-exponential, Bernstein",
-    algorithm="ERM",
-    status="needs an extra hypothesis",
-)
-heavy_claim = pl.Claim("Heavy-tailed noise", r"gradient norm $1/\sqrt n$", role="control")
-edge_claim = pl.Claim("A minimiser on the boundary", r"gradient norm $1/\sqrt n$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", rf"{100 * (1 - delta):g}% quantile of $\|\nabla F(\hat w)\|$")
-
-
-def rate(problem, n, dim):
-    """The theorem's order for n ≥ L, less its log log n, with the full bound's hypotheses."""
-    full = learning_rates.theorem_4(problem.constants, n=n, dim=dim, delta=delta, radius=1, gamma=1)
-    return replace(full, values=np.sqrt((dim - np.log(delta)) / n)).requiring({"n > d": n > dim})
-
 
 # %% [markdown]
 # ## The statement
@@ -80,28 +61,50 @@ def rate(problem, n, dim):
 # PL. We run L-BFGS from 0 on each sample, and judge against the order above without its
 # $\log\log n$.
 
+
 # %%
-rippled = pl.problems.rippled_regression(dim, ripple=ripple)
-report.constants(rippled, "smoothness", "gradient_variance", "bernstein")
+def slope_at(problem, w):
+    return np.linalg.norm(problem.gradient(w), axis=-1)
 
 
-def both_gradients(samples):
-    found = pl.erm(rippled.loss, samples, starts=1, tolerance=1e-4)
-    return np.c_[np.linalg.norm(rippled.gradient(found.w), axis=-1), found.gradient_norm]
+def bound(constants, n, dim):
+    full = learning_rates.theorem_4(constants, n=n, dim=dim, delta=delta, radius=1, gamma=1)
+    return replace(full, values=np.sqrt((dim - np.log(delta)) / n)).requiring({"n > d": n > dim})
 
 
-sizes = 2 * ns
-norms = [rippled.over_samples(both_gradients, n, max(repetitions // 5, 2), seed) for n in sizes]
-curve = pl.Curve.quantile(sizes, [pair[:, 0] for pair in norms], 1 - delta, *labels)
-about = f"{rippled.name}, $d$ = {dim}"
-nonconvex = pl.judge(
-    "nonconvex", theorem, curve, rate(rippled, sizes, dim), slope=-0.5, fit=1, about=about
+def gradient_norms(axis):
+    label = rf"{100 * (1 - delta):g}% quantile of $\|\nabla F(\hat w)\|$"
+    return axis.quantile(
+        slope_at, 1 - delta, label, frozen=lambda problem: slope_at(problem, np.zeros(problem.dim))
+    )
+
+
+# %%
+def search(problem, n):
+    def minimise(samples):
+        found = pl.erm(problem.loss, samples, starts=1, tolerance=1e-4)
+        left.append(found.gradient_norm.max())
+        return found.w
+
+    return problem.over_samples(minimise, n, max(repetitions // 5, 2), seed)
+
+
+rippled, left = pl.problems.rippled_regression(dim, ripple=ripple), []
+searched = pl.Axis(n=[2 * n for n in ns], problem=rippled, dim=dim).having(w=search)
+nonconvex = gradient_norms(searched).judge(
+    "nonconvex", claims.theorem_4, bound, slope=-0.5, fit=1, about=f"{rippled.name}, $d$ = {dim}"
 )
 
-report.plot(nonconvex, caption="The true gradient, where the empirical one has vanished.")
-report.show(nonconvex, expect="tight", headline=True)
-left = max(pair[:, 1].max() for pair in norms)
-report.say(f"The largest empirical gradient that L-BFGS left has norm {report.number(left, 1)}.")
+report.constants(rippled, "smoothness", "gradient_variance", "bernstein")
+report.check(
+    nonconvex,
+    expect="tight",
+    headline=True,
+    caption="The true gradient, where the empirical one has vanished.",
+)
+report.say(
+    f"The largest empirical gradient that L-BFGS left has norm {report.number(max(left), 1)}."
+)
 
 # %% [markdown]
 # ## Least squares, against n and d
@@ -111,29 +114,27 @@ report.say(f"The largest empirical gradient that L-BFGS left has norm {report.nu
 
 
 # %%
-def gradient_norms(problem, n, count=repetitions):
-    def measure(samples):
-        return np.linalg.norm(problem.gradient(problem.empirical_minimiser(samples)), axis=-1)
-
-    return problem.over_samples(measure, n, count, seed)
+def solve(problem, n, count=repetitions):
+    return problem.over_samples(problem.empirical_minimiser, n, count, seed)
 
 
-plain = pl.problems.least_squares(dim)
-curve = pl.Curve.quantile(ns, [gradient_norms(plain, n) for n in ns], 1 - delta, *labels)
-against_n = pl.judge(
-    "against_n", theorem, curve, rate(plain, ns, dim), slope=-0.5, fit=0.7, about="least squares"
+over_n = pl.Axis(n=ns, dim=dim, problem=pl.problems.least_squares(dim))
+against_n = gradient_norms(over_n.having(w=solve)).judge(
+    "against_n", claims.theorem_4, bound, slope=-0.5, fit=0.7, noiseless=0, about="least squares"
 )
 
-dims, n = np.array([2, 4, 8, 16, 32]), max(ns[len(ns) // 2] // 2, 128)
-norms = [gradient_norms(pl.problems.least_squares(d), n) for d in dims]
-curve = pl.Curve.quantile(dims, norms, 1 - delta, "dimension $d$", labels[1])
-against_d = pl.judge(
-    "against_d", theorem, curve, rate(plain, n, dims), about=f"against $d$, at $n$ = {n}"
+over_d = pl.Axis(dim=[2, 4, 8, 16, 32], n=max(ns[len(ns) // 2] // 2, 128))
+over_d = over_d.having(problem=pl.problems.least_squares, w=solve)
+against_d = gradient_norms(over_d).judge(
+    "against_d", claims.theorem_4, bound, about=f"least squares at $n$ = {over_d['n']}"
 )
 
-report.plot(against_n, against_d, caption="Least squares follows the bound in both $n$ and $d$.")
-report.show(against_n, expect="tight")
-report.show(against_d, expect="consistent")
+report.check(
+    against_n,
+    against_d,
+    expect=["tight", "consistent"],
+    caption="Least squares follows the bound in both $n$ and $d$.",
+)
 
 # %% [markdown]
 # ## Controls: heavy tails, and a boundary
@@ -151,20 +152,27 @@ def pareto(rng, shape):
     return rng.choice([-1, 1], shape) * (1 + rng.pareto(1.2, shape))
 
 
-root_n = pl.Bound.order(ns**-0.5)
+def control(id, name, axis):
+    claim = pl.Claim(name, r"gradient norm $1/\sqrt n$", role="control")
+    root_n = pl.Bound.order(axis.x**-0.5)
+    return gradient_norms(axis).judge(
+        id, claim, root_n, slope=-0.5, fit=1, about=axis["problem"].name
+    )
+
+
 wild = pl.problems.least_squares(1, noise=pl.noise.Noise(pareto, variance=np.inf))
-norms = [gradient_norms(wild, n, 2 * repetitions) for n in ns]
-curve = pl.Curve.quantile(ns, norms, 1 - delta, *labels)
-heavy = pl.judge("heavy_noise", heavy_claim, curve, root_n, slope=-0.5, fit=1, about=wild.name)
+noisy = over_n.having(problem=wild, count=2 * repetitions, w=solve)
+heavy = control("heavy_noise", "Heavy-tailed noise", noisy)
 
-free = pl.problems.location(mean=-1)
-fenced = replace(free, empirical_minimiser=lambda s: free.empirical_minimiser(s).clip(0, 1))
-curve = pl.Curve.quantile(ns, [gradient_norms(fenced, n) for n in ns], 1 - delta, *labels)
-edge = pl.judge("boundary", edge_claim, curve, root_n, slope=-0.5, fit=1, about="a quadratic")
+free = over_n.having(problem=pl.problems.location(mean=-1), w=solve)
+edge = control("boundary", "A minimiser on the boundary", free.having(w=lambda w: w.clip(0, 1)))
 
-report.plot(heavy, edge, caption="One gradient falls too slowly, and the other not at all.")
-report.show(heavy, expect="violated")
-report.show(edge, expect="violated")
+report.check(
+    heavy,
+    edge,
+    expect="violated",
+    caption="One gradient falls too slowly, and the other not at all.",
+)
 
 # %% [markdown]
 # ## Try it

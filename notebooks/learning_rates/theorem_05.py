@@ -26,24 +26,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals())
-
-shared = dict(algorithm="ERM", status="needs an extra hypothesis")
-theorem = pl.Claim(
-    "Theorem 5", r"excess risk $\log(1/\delta)/n$", assumes="sub-exponential, PL", **shared
-)
-low_noise = pl.Claim(
-    "Theorem 5",
-    r"excess risk $\log^2(1/\delta)/n^2$",
-    assumes="sub-exponential, PL, low noise",
-    **shared,
-)
-no_pl = pl.Claim("No PL condition", "excess risk $1/n$", role="control")
-not_unique = pl.Claim("Many minimisers", "excess risk $1/n^2$", role="control")
-ns = sorted(set(ns))
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the excess risk")
 
 # %% [markdown]
 # ## The statement
@@ -94,30 +79,38 @@ report.say(f"On one sample, L-BFGS lands {report.number(distance, 1)} from that 
 
 # %%
 def excess(problem, n):
-    """Return the excess risk of ERM on many samples of size n."""
-    rng, size = pl.generator(seed, "samples", n), max(2_000_000 // (n * dim), 1)
-    counts = np.diff([*range(0, repetitions, size), repetitions])  # A few at a time, for memory.
-    minimisers = [problem.empirical_minimiser(problem.draw(rng, (count, n))) for count in counts]
-    return problem.excess(np.concatenate(minimisers))
+    return problem.excess(problem.over_samples(problem.empirical_minimiser, n, repetitions, seed))
 
 
-def judge_family(id, claim, family, slope, about):
-    problems = [family(n) for n in ns]
-    curve = pl.Curve.quantile(ns, list(map(excess, problems, ns)), 1 - delta, *labels)
-    bounds = [
-        learning_rates.theorem_5(p.constants, n=n, delta=delta)
-        for p, n in zip(problems, ns, strict=True)
-    ]
-    return pl.judge(id, claim, curve, pl.Bound.along(bounds), slope=slope, fit=1, about=about)
+def at_start(problem):
+    return problem.excess(np.zeros(problem.dim))
+
+
+def rate(id, claim, family, slope, about):
+    risks = (
+        pl.Axis(n=ns, delta=delta)
+        .having(problem=family)
+        .quantile(excess, *quantile, frozen=at_start)
+    )
+    return risks.judge(
+        id, claim, learning_rates.theorem_5, slope=slope, fit=1, noiseless=0, about=about
+    )
 
 
 def shrinking(n):
     return pl.problems.warped_mean(dim, linear=n**-0.5)
 
 
-slow = judge_family("fixed_noise", theorem, lambda n: fixed, -1, "the warped mean with fixed noise")
-fast = judge_family(
-    "low_noise", low_noise, shrinking, -2, "the warped mean with noise variance $1/n$"
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the excess risk"
+
+# %%
+slow = rate("fixed_noise", claims.theorem_5, fixed, -1, "the warped mean with fixed noise")
+fast = rate(
+    "low_noise",
+    claims.theorem_5_low_noise,
+    shrinking,
+    -2,
+    "the warped mean with noise variance $1/n$",
 )
 
 report.plot(
@@ -140,29 +133,23 @@ report.show(fast, expect="tight", headline=True)
 
 # %%
 degenerate = pl.problems.warped_mean(dim, linear=0, product=1)
-beaten = judge_family(
-    "degenerate", theorem, lambda n: degenerate, -1, "a fixed law with degenerate noise"
+beaten = rate("degenerate", claims.theorem_5, degenerate, -1, "a fixed law with degenerate noise")
+
+n, deltas = ns[len(ns) // 2], np.geomspace(0.5, min(10 / repetitions, 0.25), 6)
+tails = pl.Axis.at_once(delta=deltas, problem=fixed, n=n).quantile(
+    excess, 1 - deltas, r"$1-\delta$ quantile of the excess risk", frozen=at_start(fixed)
+)
+confidence = tails.judge(
+    "delta", claims.theorem_5, learning_rates.theorem_5, about=f"fixed noise at $n$ = {n}"
 )
 
-middle = ns[len(ns) // 2]
-deltas = np.geomspace(0.5, min(10 / repetitions, 0.25), 6)
-risks = [excess(fixed, middle)] * len(deltas)
-curve = pl.Curve.quantile(
-    1 / deltas, risks, 1 - deltas, r"$1/\delta$", r"$1-\delta$ quantile of the excess risk"
-)
-bound = learning_rates.theorem_5(fixed.constants, n=middle, delta=deltas)
-confidence = pl.judge(
-    "delta", theorem, curve, bound, about=rf"against $1/\delta$, at $n$ = {middle}"
-)
-
-report.plot(
+report.check(
     beaten,
     confidence,
+    expect="consistent",
     caption="Degenerate noise falls faster than the bound. Confidence is cheap: the bound grows "
     r"only with powers of $\log(1/\delta)$.",
 )
-report.show(beaten, expect="consistent")
-report.show(confidence, expect="consistent")
 
 # %% [markdown]
 # ## Controls: no PL, and many minimisers
@@ -178,27 +165,26 @@ report.show(confidence, expect="consistent")
 # controls the distance to the *nearest* minimiser, while the proof is centred at a fixed one.
 
 # %%
-rng = pl.generator(seed, "signs")
-sizes = 16 * np.array(ns)  # A larger n keeps the quantile of this lattice from jumping.
-means = [2 * rng.binomial(n, 0.5, repetitions) / n - 1 for n in sizes]
+rng, silent = pl.generator(seed, "signs"), pl.Constants(pl=1, gradient_variance=0, bernstein=0)
+# A larger n keeps the quantile of this lattice from jumping.
+sizes = pl.Axis(n=[16 * n for n in ns], constants=silent, delta=delta)
+sizes = sizes.having(mean=lambda n: 2 * rng.binomial(n, 0.5, repetitions) / n - 1)
 
-curve = pl.Curve.quantile(sizes, [abs(z) ** (4 / 3) / 4 for z in means], 1 - delta, *labels)
-quartic = pl.judge(
-    "no_pl", no_pl, curve, pl.Bound.order(1 / sizes), slope=-1, fit=1, about="a quartic"
+no_pl = pl.Claim("No PL condition", "excess risk $1/n$", role="control")
+quartic = sizes.quantile(lambda mean: abs(mean) ** (4 / 3) / 4, *quantile).judge(
+    "no_pl", no_pl, pl.Bound.order(1 / sizes.x), slope=-1, fit=1, about="a quartic"
+)
+not_unique = pl.Claim("Many minimisers", "excess risk $1/n^2$", role="control")
+valley = sizes.quantile(lambda mean: mean**2 / 2, *quantile).judge(
+    "not_unique", not_unique, learning_rates.theorem_5, slope=-2, fit=1, about="a flat valley"
 )
 
-curve = pl.Curve.quantile(sizes, [z**2 / 2 for z in means], 1 - delta, *labels)
-silent = pl.Constants(pl=1, gradient_variance=0, bernstein=0)
-bound = learning_rates.theorem_5(silent, n=sizes, delta=delta)
-valley = pl.judge("not_unique", not_unique, curve, bound, slope=-2, fit=1, about="a flat valley")
-
-report.plot(
+report.check(
     quartic,
     valley,
+    expect="violated",
     caption="Each problem lacks one hypothesis, and falls more slowly than the theorem's rate.",
 )
-report.show(quartic, expect="violated")
-report.show(valley, expect="violated")
 
 # %% [markdown]
 # ## Try it

@@ -32,16 +32,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), step_size=(None, 1), decay=(0, 0.6))
-
-shared = dict(assumes="smooth, Bernstein", algorithm="GD", status="holds")
-theorem = pl.Claim("Theorem 6", r"average squared gradient $\sqrt{d/n}$", **shared)
-any_time = pl.Claim("Theorem 6", r"average squared gradient $1/A_T + A_T\,d/n$", **shared)
-control = pl.Claim("Too long a step", r"average squared gradient $\sqrt{d/n}$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|^2$")
 
 # %% [markdown]
 # ## The statement
@@ -79,51 +72,55 @@ labels = ("sample size $n$", rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|
 # bounded noise. A run from 0 has to cross its concave stretch. We stop at
 # $T = 8(n/d)^{1/(2(1-\theta))}$, and judge against $\sqrt{d/n}$ with no logarithm.
 
+
+# %%
+def descend(problem, n, steps, step_size, decay):
+    samples, schedule = (
+        problem.sample(n, repetitions, seed),
+        pl.schedules.polynomial(step_size, decay),
+    )
+    track = dict(track=pl.problems.warped_squared_gradient, track_params=problem.loss.params)
+    return pl.gd(problem.loss, samples, schedule, steps, **track)
+
+
+def average(run):
+    return run.tracked
+
+
+def last(problem, run):
+    return (problem.gradient(run.iterates) ** 2).sum(axis=-1)
+
+
+def at_start(problem):
+    return (problem.gradient(np.zeros(problem.dim)) ** 2).sum()
+
+
+quantile = 1 - delta, rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|^2$"
+
 # %%
 warped = pl.problems.warped_mean(dim)
-report.constants(warped, "smoothness", "gradient_variance", "bernstein")
-
 beta = warped.constants.smoothness
 first = step_size or 1 / beta
-stops = np.ceil(8 * (ns / dim) ** (0.5 / (1 - decay))).astype(int)
-track = dict(track=pl.problems.warped_squared_gradient, track_params=warped.loss.params)
+stops = np.ceil(8 * (np.array(ns) / dim) ** (0.5 / (1 - decay))).astype(int)
 
+setting = dict(problem=warped, dim=dim, delta=delta, step_size=first, decay=decay)
+limits = pl.problems.warped_limits(warped, first) | dict(minimiser_norm=3 * dim**0.5)
+over_n = pl.Axis(n=ns, steps=stops, **setting, **limits).having(run=descend)
 
-def descend(schedule):
-    """Return the weighted average and the last squared gradient, against n."""
-    runs = [
-        pl.gd(warped.loss, warped.sample(n, repetitions, seed), schedule, T, **track)
-        for n, T in zip(ns, stops, strict=True)
-    ]
-    average = [run.tracked[:, 0] for run in runs]
-    last = [(warped.gradient(run.last) ** 2).sum(axis=1) for run in runs]
-    return [pl.Curve.quantile(ns, values, 1 - delta, *labels) for values in (average, last)]
-
-
-average, last = descend(pl.schedules.polynomial(first, decay))
-
-# %% tags=["hide-input"]
-full = learning_rates.theorem_6(
-    warped.constants,
-    n=ns,
-    dim=dim,
-    delta=delta,
-    steps=stops,
-    step_size=first,
-    decay=decay,
-    initial_loss=warped.loss.values(np.zeros(dim), np.ones(dim), np.ones(dim)),
-    minimiser_norm=np.linalg.norm(warped.minimiser),
+rate = replace(over_n.bound(learning_rates.theorem_6), values=np.sqrt(dim / over_n.x))
+stopped = over_n.quantile(average, *quantile, frozen=at_start).judge(
+    "average", claims.theorem_6, rate, slope=-0.5, about=f"{warped.name}, $d$ = {dim}"
 )
-rate = replace(full, values=np.sqrt(dim / ns))
-about = f"{warped.name}, $d$ = {dim}"
-stopped = pl.judge("average", theorem, average, rate, slope=-0.5, about=about)
-final = pl.record("last_iterate", "The last iterate", last, algorithm="GD", about="the same runs")
+final = over_n.quantile(last, *quantile).record(
+    "last_iterate", "The last iterate", algorithm="GD", about="the same runs"
+)
 
+report.constants(warped, "smoothness", "gradient_variance", "bernstein")
 with report.figure(
     "The average that the theorem bounds, and the last iterate, on which it is silent."
 ) as (ax,):
     report.draw(ax, stopped, "weighted average")
-    report.draw(ax, last, "last iterate")
+    report.draw(ax, final, "last iterate")
 report.show(stopped, expect="tight", headline=True)
 report.show(final)
 
@@ -141,8 +138,8 @@ report.show(final)
 # %%
 squares = pl.problems.rippled_regression(20, ripple=0, noise_level=1)
 loss = pl.problems.least_squares(20).loss  # The same function, with a faster closed form.
-schedule = pl.schedules.polynomial(1 / squares.constants.smoothness, 0.25)
-T = pl.log_grid(1, steps, 25)
+longest = 1 / squares.constants.smoothness
+schedule, T = pl.schedules.polynomial(longest, 0.25), pl.log_grid(1, steps, 25)
 
 
 def squared_gradient(w, minimiser):
@@ -152,47 +149,44 @@ def squared_gradient(w, minimiser):
     return total
 
 
-def train(n):
+def fit(n):
     samples = squares.sample(n, repetitions, seed)
-    run = pl.gd(loss, samples, schedule, T, track=squared_gradient, track_params=squares.minimiser)
-    both = run.tracked, (squares.gradient(run.iterates) ** 2).sum(axis=-1)
-    return [pl.Curve.quantile(T, values, 1 - delta, "steps $T$", labels[1]) for values in both]
+    return pl.gd(loss, samples, schedule, T, track=squared_gradient, track_params=squares.minimiser)
 
 
-curves = {n: train(n) for n in (24, 500)}
+over_steps = pl.Axis.at_once(
+    steps=T, problem=squares, dim=20, delta=delta, step_size=longest, decay=0.25
+)
+over_steps = over_steps.having(initial_loss=(20**0.5 + 1) ** 2, minimiser_norm=1)
 
-# %% tags=["hide-input"]
+# %%
+weighted, latest, rebounds = {}, {}, {}
+for n in (24, 500):
+    runs, about = over_steps.having(n=n, run=fit), f"least squares at $n$ = {n}"
+    weighted[n] = runs.quantile(average, *quantile, frozen=at_start(squares)).judge(
+        f"steps_{n}", claims.theorem_6_any_time, learning_rates.theorem_6, about=about
+    )
+    latest[n] = runs.quantile(last, *quantile).curve
+    rebound = latest[n].values[-1] / latest[n].values.min()
+    about = f"the last iterate at the end over the same at its best stop, at $n$ = {n}"
+    rebounds[n] = pl.record(f"rebound_{n}", "The rebound", rebound, algorithm="GD", about=about)
 total = np.cumsum(schedule(np.arange(1.0, steps + 1)))[T - 1]
+
 with report.figure(
     r"Measured curves beside the shape of the bound, $1/A_T + A_T(d + \log(1/\delta))/n$, with every "
-    "constant set to 1. The shape turns upward in both panels. The runs do so only on the "
+    "constant set to 1. Given enough steps the shape turns upward at either size. The runs do so only on the "
     "small sample.",
     2,
 ) as axes:
-    for ax, (n, (weighted, latest)) in zip(axes, curves.items(), strict=True):
-        report.draw(ax, weighted, "weighted average")
-        report.draw(ax, latest, "last iterate")
+    for ax, n in zip(axes, weighted, strict=True):
+        report.draw(ax, weighted[n].curve, "weighted average")
+        report.draw(ax, latest[n], "last iterate")
         shape = 1 / total + total * (20 - np.log(delta)) / n
         ax.plot(T, shape, ":", color="0.2", label="shape of the bound")
         ax.set_title(f"$n$ = {n}, $d$ = 20")
-
-for n, (weighted, latest) in curves.items():
-    bound = learning_rates.theorem_6(
-        squares.constants,
-        n=n,
-        dim=20,
-        delta=delta,
-        steps=T,
-        step_size=1 / squares.constants.smoothness,
-        decay=0.25,
-        initial_loss=(20**0.5 + 1) ** 2,
-        minimiser_norm=1,
-    )
-    about = f"least squares against $T$, at $n$ = {n}"
-    report.show(pl.judge(f"steps_{n}", any_time, weighted, bound, about=about), expect="consistent")
-    rebound = latest.values[-1] / latest.values.min()
-    about = f"the last iterate at the end over the same at its best stop, at $n$ = {n}"
-    report.show(pl.record(f"rebound_{n}", "The rebound", rebound, algorithm="GD", about=about))
+for n in weighted:
+    report.show(weighted[n], expect="consistent")
+    report.show(rebounds[n])
 
 # %% [markdown]
 # So early stopping is a real remedy for a noisy problem with $d$ near $n$. Elsewhere the upturn
@@ -204,11 +198,17 @@ for n, (weighted, latest) in curves.items():
 # bouncing across it. More data does not help.
 
 # %%
-curve, _ = descend(pl.schedules.constant(2.5 / beta))
-bouncing = pl.judge("long_step", control, curve, rate, slope=-0.5, about=warped.name)
+control = pl.Claim("Too long a step", r"average squared gradient $\sqrt{d/n}$", role="control")
+long_steps = over_n.having(step_size=2.5 / beta, decay=0, run=descend)
+bouncing = long_steps.quantile(average, *quantile).judge(
+    "long_step", control, pl.Bound.order(np.sqrt(dim / over_n.x)), slope=-0.5, about=warped.name
+)
 
-report.plot(bouncing, caption="Past the cap on the step, the gradient does not fall with $n$.")
-report.show(bouncing, expect="violated")
+report.check(
+    bouncing,
+    expect="violated",
+    caption="Past the cap on the step, the gradient does not fall with $n$.",
+)
 
 # %% [markdown]
 # ## Try it

@@ -27,20 +27,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), step_size=(1e-3, 1))
-
-shared = dict(algorithm="GD", status="needs an extra hypothesis")
-theorem = pl.Claim("Theorem 7", r"excess risk $\log(1/\delta)/n$", assumes="smooth, PL", **shared)
-low_noise = pl.Claim(
-    "Theorem 7", r"excess risk $\log^2(1/\delta)/n^2$", assumes="smooth, PL, low noise", **shared
-)
-too_few = pl.Claim("A fixed number of steps", "excess risk $1/n$", role="control")
-too_long = pl.Claim("Too long a step", "excess risk $1/n^2$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the excess risk")
-
 
 # %% [markdown]
 # ## The statement
@@ -71,50 +60,55 @@ labels = ("sample size $n$", f"{100 * (1 - delta):g}% quantile of the excess ris
 # $\mu = \mu_S = 1$ and one minimiser. As there, low noise is a family whose noise variance is $1/n$.
 # We take $T = 2\log n/\eta$ steps, which makes the first term of the bound $O(1/n^2)$.
 
-# %%
-fixed = pl.problems.warped_mean(dim)
-report.constants(fixed, "smoothness", "pl", "empirical_pl", "gradient_variance", "bernstein")
 
+# %%
+def excess(problem, n, steps, step_size, runs=repetitions):
+    def descend(samples):
+        return pl.gd(problem.loss, samples, pl.schedules.constant(step_size), steps).iterates
+
+    return problem.excess(problem.over_samples(descend, n, runs, seed))
+
+
+def initial_loss(problem, step_size):
+    return pl.problems.warped_limits(problem, step_size)["initial_loss"]
+
+
+fixed = pl.problems.warped_mean(dim)
 beta = fixed.constants.smoothness  # Less noise only lowers it.
-eta = step_size or 1 / beta
+eta, at_start = step_size or 1 / beta, fixed.excess(np.zeros(dim))
 stops = np.ceil(2 * np.log(ns) / eta).astype(int)
 
+noisy = pl.Axis(n=ns, steps=stops, problem=fixed, step_size=eta, delta=delta)
+noisy = noisy.having(initial_loss=initial_loss)
+quiet = noisy.having(
+    problem=lambda n: pl.problems.warped_mean(dim, linear=n**-0.5), initial_loss=initial_loss
+)
+silent = noisy.having(problem=pl.problems.warped_mean(dim, linear=0), runs=1)
 
-def excess(problem, n, T, eta=eta):
-    """Return the excess risk after T steps, with a column for each T."""
+report.constants(fixed, "smoothness", "pl", "empirical_pl", "gradient_variance", "bernstein")
 
-    def measure(samples):
-        return problem.excess(pl.gd(problem.loss, samples, pl.schedules.constant(eta), T).iterates)
+# %%
+quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the excess risk"
+bound, about = learning_rates.theorem_7, f"the warped mean, $d$ = {dim}, with "
+knock_outs = dict(frozen=at_start, noiseless=silent.exact(excess, "without noise"))
 
-    return problem.over_samples(measure, n, repetitions, seed)
-
-
-def bound(problem, n, T, eta=eta, delta=delta):
-    worst = problem.loss.values(np.zeros(dim), np.ones(dim), np.ones(dim))
-    return learning_rates.theorem_7(
-        problem.constants, n=n, delta=delta, steps=T, step_size=eta, initial_loss=worst
-    )
-
-
-def against_n(problems, stops, eta=eta):
-    cases = list(zip(problems, ns, stops, strict=True))
-    curve = pl.Curve.quantile(ns, [excess(*case, eta)[:, 0] for case in cases], 1 - delta, *labels)
-    return curve, pl.Bound.along([bound(*case, eta) for case in cases])
-
-
-constant = [fixed] * len(ns)
-shrinking = [pl.problems.warped_mean(dim, linear=n**-0.5) for n in ns]
-about = f"the warped mean, $d$ = {dim}, with "
-slow = pl.judge(
+slow = noisy.quantile(excess, *quantile).judge(
     "fixed_noise",
-    theorem,
-    *against_n(constant, stops),
+    claims.theorem_7,
+    bound,
     slope=-1,
     fit=1,
     about=about + "fixed noise",
+    **knock_outs,
 )
-fast = pl.judge(
-    "low_noise", low_noise, *against_n(shrinking, stops), slope=-2, fit=1, about=about + "low noise"
+fast = quiet.quantile(excess, *quantile).judge(
+    "low_noise",
+    claims.theorem_7_low_noise,
+    bound,
+    slope=-2,
+    fit=1,
+    about=about + "low noise",
+    **knock_outs,
 )
 
 report.plot(
@@ -133,28 +127,24 @@ report.show(fast, expect="tight", headline=True)
 
 # %%
 n, T = ns[len(ns) // 2], pl.log_grid(1, 2 * stops[len(ns) // 2], 14)
-risks = excess(fixed, n, T)
-curve = pl.Curve.quantile(T, risks, 1 - delta, "steps $T$", labels[1])
-floor = pl.judge("steps", theorem, curve, bound(fixed, n, T), about=f"against $T$, at $n$ = {n}")
+risks, about = excess(fixed, n, T, eta), f"the warped mean at $n$ = {n}"
+setting = dict(problem=fixed, n=n, step_size=eta, initial_loss=initial_loss(fixed, eta))
+
+by_steps = pl.Axis.at_once(steps=T, delta=delta, **setting).quantile(lambda: risks, *quantile)
+floor = by_steps.judge("steps", claims.theorem_7, bound, frozen=at_start, about=about)
 
 deltas = np.geomspace(0.5, min(10 / repetitions, 0.25), 6)
-names = (r"$1/\delta$", r"$1-\delta$ quantile of the excess risk")
-curve = pl.Curve.quantile(1 / deltas, [risks[:, -1]] * len(deltas), 1 - deltas, *names)
-confidence = pl.judge(
-    "delta",
-    theorem,
-    curve,
-    bound(fixed, n, T[-1], delta=deltas),
-    about=rf"against $1/\delta$, at $n$ = {n}",
+tails = pl.Axis.at_once(delta=deltas, steps=T[-1], **setting).quantile(
+    lambda: risks[:, -1], 1 - deltas, r"$1-\delta$ quantile of the excess risk"
 )
+confidence = tails.judge("delta", claims.theorem_7, bound, frozen=at_start, about=about)
 
-report.plot(
+report.check(
     floor,
     confidence,
+    expect="consistent",
     caption="The excess risk drops to that of ERM and stays there. More confidence costs little.",
 )
-report.show(floor, expect="consistent")
-report.show(confidence, expect="consistent")
 
 # %% [markdown]
 # ## Controls: too few steps, and too long a step
@@ -163,21 +153,19 @@ report.show(confidence, expect="consistent")
 # is. Then we take steps of $2.5/\beta$ on the low-noise family, so that GD bounces across the minimum.
 
 # %%
-curve, _ = against_n(constant, [3] * len(ns), 1 / beta)
-short = pl.judge(
-    "few_steps", too_few, curve, pl.Bound.order(1 / ns), slope=-1, fit=1, about="$T = 3$"
-)
-long = pl.judge(
-    "long_step",
-    too_long,
-    *against_n(shrinking, stops, 2.5 / beta),
-    slope=-2,
-    about=r"$\eta = 2.5/\beta$",
+too_few = pl.Claim("A fixed number of steps", "excess risk $1/n$", role="control")
+risks = noisy.having(steps=3, step_size=1 / beta).quantile(excess, *quantile)
+short = risks.judge(
+    "few_steps", too_few, pl.Bound.order(1 / noisy.x), slope=-1, fit=1, about="$T = 3$"
 )
 
-report.plot(short, long, caption="In both cases the optimisation error hides all else.")
-report.show(short, expect="violated")
-report.show(long, expect="violated")
+too_long = pl.Claim("Too long a step", "excess risk $1/n^2$", role="control")
+risks = quiet.having(step_size=2.5 / beta).quantile(excess, *quantile)
+long = risks.judge("long_step", too_long, bound, slope=-2, about=r"$\eta = 2.5/\beta$")
+
+report.check(
+    short, long, expect="violated", caption="In both cases the optimisation error hides all else."
+)
 
 # %% [markdown]
 # ## Try it

@@ -30,23 +30,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates, lemmas
+from pairlib.bounds import claims, learning_rates, lemmas
 
 pl.check_parameters(globals(), step_size=(None, 1))
-
-shared = dict(assumes="smooth, Assumption 5", algorithm="SGD", status="holds")
-regimes = {  # For each decay: the rate, and its power of d/n.
-    0.25: (r"$(d/n)^{\theta/(2-2\theta)}$ for $\theta < 1/2$", 1 / 6),
-    0.5: (r"$\sqrt{d/n}\,\log n$ for $\theta = 1/2$", 1 / 2),
-    0.6: (r"$\sqrt{d/n}$ for $\theta > 1/2$", 1 / 2),
-}
-descent = pl.Claim("Lemma 1", r"summed squared gradients $1 + Q_T$", **shared)
-travel = pl.Claim("Lemma 2", r"distance from the start $\sqrt{A_T(1 + Q_T)}$", **shared)
-sums_claim = pl.Claim("Lemma 4", r"sums of $t^{-p}$", assumes="$p > 0$", status="holds")
-control = pl.Claim("No decay", r"average squared gradient $\sqrt{d/n}$", role="control")
-ns = np.array(ns)
-quantile = f"{100 * (1 - delta):g}% quantile of "
-labels = ("sample size $n$", quantile + r"$\|\nabla F\|^2$")
 
 # %% [markdown]
 # ## The statement
@@ -99,18 +85,12 @@ labels = ("sample size $n$", quantile + r"$\|\nabla F\|^2$")
 
 # %%
 warped = pl.problems.warped_mean(dim)
-known = warped.constants
-report.constants(warped, "smoothness", "gradient_variance", "bernstein")
+longest = 1 / (2 * warped.constants.smoothness)
+first = step_size or longest
+setting = dict(problem=warped, dim=dim, delta=delta, step_size=first, minimiser_norm=3 * dim**0.5)
+setting |= pl.problems.warped_limits(warped, first)
 
-first = step_size or 1 / (2 * known.smoothness)
-worst = warped.loss.values(np.zeros(dim), np.ones(dim), np.ones(dim))
-setting = dict(
-    delta=delta,
-    step_size=first,
-    initial_loss=worst,
-    gradient_bound=np.sqrt(2 * known.smoothness * first * worst),
-    variance=known.bernstein**2,
-)
+report.constants(warped, "smoothness", "gradient_variance", "bernstein")
 
 # %% [markdown]
 # ## The three regimes
@@ -118,54 +98,55 @@ setting = dict(
 # Each decay gets its own stop, $T = 16(n/d)^{1/(2(1-\theta))}$. We judge against the power in the
 # table, with no logarithm.
 
+
 # %%
-track = dict(track=pl.problems.warped_squared_gradient, track_params=warped.loss.params)
+def train(problem, n, steps, step_size, decay):
+    samples, schedule = (
+        problem.sample(n, repetitions, seed),
+        pl.schedules.polynomial(step_size, decay),
+    )
+    track = dict(track=pl.problems.warped_squared_gradient, track_params=problem.loss.params)
+    return pl.sgd(problem.loss, samples, schedule, steps, seed=seed, **track)
 
 
-def train(schedule, stops):
-    """Return the weighted average and the last squared gradient, against n."""
-    runs = [
-        pl.sgd(warped.loss, warped.sample(n, repetitions, seed), schedule, T, seed=seed, **track)
-        for n, T in zip(ns, stops, strict=True)
-    ]
-    average = [run.tracked[:, 0] for run in runs]
-    last = [(warped.gradient(run.last) ** 2).sum(axis=1) for run in runs]
-    return [pl.Curve.quantile(ns, values, 1 - delta, *labels) for values in (average, last)]
+def stop(n, decay):
+    return math.ceil(16 * (n / dim) ** (0.5 / (1 - decay)))
 
 
-def stops(decay):
-    return np.ceil(16 * (ns / dim) ** (0.5 / (1 - decay))).astype(int)
+def squared_gradient(w):
+    return (warped.gradient(w) ** 2).sum(axis=-1)
 
 
-curves = {decay: train(pl.schedules.polynomial(first, decay), stops(decay)) for decay in regimes}
+percent = f"{100 * (1 - delta):g}% quantile of "
+quantile = 1 - delta, percent + r"$\|\nabla F\|^2$"
+regimes = {  # For each decay: the claim, and its power of n.
+    0.25: (claims.theorem_8_slow_decay, -1 / 6),
+    0.5: (claims.theorem_8, -1 / 2),
+    0.6: (claims.theorem_8_fast_decay, -1 / 2),
+}
 
-# %% tags=["hide-input"]
-findings = {}
+# %%
+findings, last = {}, {}
+for decay, (claim, power) in regimes.items():
+    runs = pl.Axis(n=ns, decay=decay, **setting).having(steps=stop, run=train)
+    rate = replace(runs.bound(learning_rates.theorem_8), values=(runs.x / dim) ** power)
+    averages = runs.quantile(
+        lambda run: run.tracked, *quantile, frozen=squared_gradient(np.zeros(dim))
+    )
+    about = rf"{warped.name}, $\theta$ = {decay}"
+    findings[decay] = averages.judge(
+        f"decay_{100 * decay:.0f}", claim, rate, slope=power, about=about
+    )
+    last[decay] = runs.quantile(lambda run: squared_gradient(run.last), *quantile)
+
 with report.figure(
     "The bounded average beside the last iterate, for each decay. The average falls like one over "
     "the sum of the steps. The last iterate is held up by the noise of the latest steps.",
     3,
 ) as axes:
-    for ax, (decay, (rate, power)) in zip(axes, regimes.items(), strict=True):
-        full = learning_rates.theorem_8(
-            known,
-            n=ns,
-            dim=dim,
-            steps=stops(decay),
-            decay=decay,
-            minimiser_norm=np.linalg.norm(warped.minimiser),
-            **setting,
-        )
-        findings[decay] = pl.judge(
-            f"decay_{100 * decay:.0f}",
-            pl.Claim("Theorem 8", f"average squared gradient {rate}", **shared),
-            curves[decay][0],
-            replace(full, values=(dim / ns) ** power),
-            slope=-power,
-            about=rf"{warped.name}, $\theta$ = {decay}",
-        )
+    for ax, decay in zip(axes, regimes, strict=True):
         report.draw(ax, findings[decay], "weighted average")
-        report.draw(ax, curves[decay][1], "last iterate")
+        report.draw(ax, last[decay], "last iterate")
         ax.set_title(rf"$\theta$ = {decay}")
 report.show(findings[0.25], expect="consistent")
 report.show(findings[0.5], expect="tight", headline=True)
@@ -192,33 +173,33 @@ def empirical_squared_gradient(w, sample_mean):
 
 
 samples, T = warped.sample(ns[0], repetitions, seed), pl.log_grid(1, 4000)
-schedule = pl.schedules.polynomial(first, 0.5)
+schedule, t = pl.schedules.polynomial(first, 0.5), np.arange(1.0, T[-1] + 1)
 empirical = dict(track=empirical_squared_gradient, track_params=samples.mean(axis=1))
 run = pl.sgd(warped.loss, samples, schedule, T, seed=seed, **empirical)
-sums = run.tracked * np.cumsum(schedule(np.arange(1.0, T[-1] + 1)))[T - 1]
 
-curve = pl.Curve.quantile(T, sums, 1 - delta, "steps $T$", quantile + "the sum")
-bound = learning_rates.lemma_1(known, steps=T, decay=0.5, **setting)
-lemma_1 = pl.judge("lemma_1", descent, curve, bound, about=warped.name)
-curve = pl.Curve.quantile(T, run.travelled, 1 - delta, "steps $T$", quantile + r"$\|w_{T+1}\|$")
-bound = learning_rates.lemma_2(known, steps=T, decay=0.5, **setting)
-lemma_2 = pl.judge("lemma_2", travel, curve, bound, about=warped.name)
+over_steps, step_sums = (
+    pl.Axis.at_once(steps=T, decay=0.5, **setting),
+    np.cumsum(schedule(t))[T - 1],
+)
+sums = over_steps.quantile(lambda: run.tracked * step_sums, 1 - delta, percent + "the sum")
+lemma_1 = sums.judge("lemma_1", claims.lemma_1, learning_rates.lemma_1, about=warped.name)
+norms = over_steps.quantile(lambda: run.travelled, 1 - delta, percent + r"$\|w_{T+1}\|$", frozen=0)
+lemma_2 = norms.judge("lemma_2", claims.lemma_2, learning_rates.lemma_2, about=warped.name)
 
-report.plot(
+report.check(
     lemma_1,
     lemma_2,
+    expect="consistent",
     caption="Both lemmas have ample room. The iterates settle, while their bound keeps growing: "
     "that growth is why the theorem stops early.",
 )
-report.show(lemma_1, expect="consistent")
-report.show(lemma_2, expect="consistent")
 
+# %%
 for decay in regimes:
-    curve = pl.Curve.exact(T, np.cumsum(np.arange(1.0, T[-1] + 1) ** (-2 * decay))[T - 1], "$T$")
-    bound = lemmas.lemma_c_2(terms=T, decay=2 * decay)
-    about = f"$p$ = {2 * decay:g}"
-    finding = pl.judge(f"lemma_4_{100 * decay:.0f}", sums_claim, curve, bound, about=about)
-    report.show(finding, expect="consistent")
+    powers = pl.Axis.at_once("terms $T$", terms=T, decay=2 * decay)
+    sums = powers.exact(lambda decay: np.cumsum(t**-decay)[T - 1], "sum of $t^{-p}$")
+    id, about = f"lemma_4_{100 * decay:.0f}", f"$p$ = {2 * decay:g}"
+    report.show(sums.judge(id, claims.lemma_4, lemmas.lemma_c_2, about=about), expect="consistent")
 
 # %% [markdown]
 # ## Control: no decay
@@ -227,13 +208,14 @@ for decay in regimes:
 # more steps nor more data help.
 
 # %%
-curve, _ = train(pl.schedules.constant(1 / (2 * known.smoothness)), stops(0.5))
-constant = pl.judge(
-    "no_decay", control, curve, pl.Bound.order(ns**-0.5), slope=-0.5, about=warped.name
+control = pl.Claim("No decay", r"average squared gradient $\sqrt{d/n}$", role="control")
+runs = pl.Axis(n=ns, steps=[stop(n, 0.5) for n in ns], problem=warped, step_size=longest, decay=0)
+averages = runs.having(run=train).quantile(lambda run: run.tracked, *quantile)
+constant = averages.judge(
+    "no_decay", control, pl.Bound.order(runs.x**-0.5), slope=-0.5, about=warped.name
 )
 
-report.plot(constant, caption="A constant step at the cap, with $T = 16n/d$.")
-report.show(constant, expect="violated")
+report.check(constant, expect="violated", caption="A constant step at the cap, with $T = 16n/d$.")
 
 # %% [markdown]
 # ## Try it

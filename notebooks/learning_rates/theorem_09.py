@@ -27,23 +27,9 @@ import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), ns=(2, 64), step_size=(None, 1))
-
-shared = dict(algorithm="SGD", status="needs an extra hypothesis")
-theorem = pl.Claim(
-    "Theorem 9", "average squared gradient $1/n$", assumes="smooth, PL, Assumption 5", **shared
-)
-low_noise = pl.Claim(
-    "Theorem 9",
-    r"average squared gradient $\log n/n^2$",
-    assumes="smooth, PL, Assumption 5, low noise",
-    **shared,
-)
-control = pl.Claim("Too few steps", "average squared gradient $1/n^2$", role="control")
-ns = np.array(ns)
-labels = ("sample size $n$", rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|^2$")
 
 # %% [markdown]
 # ## The statement
@@ -92,55 +78,62 @@ report.table(
 
 # %%
 fixed = pl.problems.warped_mean(dim)
-report.constants(fixed, "smoothness", "pl", "gradient_variance", "bernstein")
 first = step_size or 1 / (2 * fixed.constants.smoothness)  # Less noise only lowers β.
-schedule = pl.schedules.polynomial(first, 0.5)
 
 
 def shrinking(n):
     return pl.problems.warped_mean(dim, linear=n**-0.5)
 
 
-def train(problem, n, T):
-    """Return the weighted average and the last squared gradient of each run, and the bound."""
+def train(problem, n, steps, decay, runs=repetitions):
     track = dict(track=pl.problems.warped_squared_gradient, track_params=problem.loss.params)
-    samples = problem.sample(n, repetitions, seed)
-    run = pl.sgd(problem.loss, samples, schedule, T, seed=seed, **track)
-    known, worst = problem.constants, problem.loss.values(np.zeros(dim), np.ones(dim), np.ones(dim))
-    bound = learning_rates.theorem_9(
-        known,
-        n=n,
-        delta=delta,
-        steps=T,
-        step_size=first,
-        decay=0.5,
-        initial_loss=worst,
-        gradient_bound=np.sqrt(2 * known.smoothness * first * worst),
-        variance=known.bernstein**2,
+    samples, schedule = problem.sample(n, runs, seed), pl.schedules.polynomial(first, decay)
+    return pl.sgd(problem.loss, samples, schedule, steps, seed=seed, **track)
+
+
+def bound(problem, n, steps, decay):
+    limits = pl.problems.warped_limits(problem, first)
+    return learning_rates.theorem_9(
+        problem.constants, n=n, delta=delta, steps=steps, step_size=first, decay=decay, **limits
     )
-    return run.tracked[:, 0], (problem.gradient(run.last) ** 2).sum(axis=1), bound
 
 
-def measure(family, sizes, power):
-    *both, bounds = zip(*(train(family(n), n, n**power) for n in sizes), strict=True)
-    return *(pl.Curve.quantile(sizes, v, 1 - delta, *labels) for v in both), pl.Bound.along(bounds)
+report.constants(fixed, "smoothness", "pl", "gradient_variance", "bernstein")
 
 
-average, slow_last, bound = measure(lambda n: fixed, ns, 4)
-slow = pl.judge("fixed_noise", theorem, average, bound, fit=1, about="the warped mean, fixed noise")
-average, fast_last, bound = measure(shrinking, ns, 4)
-fast = pl.judge(
-    "low_noise", low_noise, average, bound, slope=-2, fit=1, about="the warped mean, low noise"
+# %%
+def average(run):
+    return run.tracked
+
+
+def last(problem, run):
+    return (problem.gradient(run.last) ** 2).sum(axis=1)
+
+
+quantile = 1 - delta, rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|^2$"
+at_start = (fixed.gradient(np.zeros(dim)) ** 2).sum()
+over_n = pl.Axis(n=ns, steps=[n**4 for n in ns], decay=0.5)
+noisy, quiet = over_n.having(problem=fixed, run=train), over_n.having(problem=shrinking, run=train)
+
+slow = noisy.quantile(average, *quantile, frozen=at_start).judge(
+    "fixed_noise", claims.theorem_9, bound, fit=1, about="the warped mean, fixed noise"
+)
+fast = quiet.quantile(average, *quantile, frozen=at_start).judge(
+    "low_noise",
+    claims.theorem_9_low_noise,
+    bound,
+    slope=-2,
+    fit=1,
+    about="the warped mean, low noise",
 )
 
-# %% tags=["hide-input"]
 with report.figure(
     "The bounded average beside the last iterate, on which the theorem is silent.", 2
 ) as axes:
-    panels = [(slow, slow_last, "Fixed noise"), (fast, fast_last, "Low noise")]
-    for ax, (finding, last, title) in zip(axes, panels, strict=True):
+    panels = [(slow, noisy, "Fixed noise"), (fast, quiet, "Low noise")]
+    for ax, (finding, runs, title) in zip(axes, panels, strict=True):
         report.draw(ax, finding, "weighted average")
-        report.draw(ax, last, "last iterate")
+        report.draw(ax, runs.quantile(last, *quantile), "last iterate")
         ax.set_title(title)
 report.show(slow, expect="consistent")
 report.show(fast, expect="tight", headline=True)
@@ -155,18 +148,19 @@ report.show(fast, expect="tight", headline=True)
 # therefore cannot beat $1/n$, however low the noise is.
 
 # %%
-sizes = 8 * ns
-average, last, _ = measure(shrinking, sizes, 2)
-hurried = pl.judge(
-    "few_steps", control, average, pl.Bound.order(sizes**-2.0), slope=-2, fit=1, about="$T = n^2$"
+control = pl.Claim("Too few steps", "average squared gradient $1/n^2$", role="control")
+sizes = 8 * np.array(ns)
+runs = pl.Axis(n=sizes, steps=sizes**2, decay=0.5).having(problem=shrinking, run=train)
+hurried = runs.quantile(average, *quantile).judge(
+    "few_steps", control, pl.Bound.order(sizes**-2.0), slope=-2, fit=1, about="$T = n^2$"
 )
-final = pl.record(
-    "last_iterate", "The last iterate", last, fit=1, algorithm="SGD", about="the same runs"
+final = runs.quantile(last, *quantile).record(
+    "last_iterate", "The last iterate", fit=1, algorithm="SGD", about="the same runs"
 )
 
 with report.figure("With fewer steps the average is slow, but the last iterate is not.") as (ax,):
     report.draw(ax, hurried, "weighted average")
-    report.draw(ax, last, "last iterate")
+    report.draw(ax, final, "last iterate")
 report.show(hurried, expect="violated", headline=True)
 report.show(final)
 

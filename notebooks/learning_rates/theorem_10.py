@@ -22,33 +22,13 @@ dim: int = 6  # Dimension of the warped mean
 delta: float = 0.1  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-from dataclasses import replace
-
 import numpy as np
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import learning_rates
+from pairlib.bounds import claims, learning_rates
 
 pl.check_parameters(globals(), ns=(2, 4096))
-
-assumes = "smooth, PL, Assumption 5"
-shared = dict(algorithm="SGD", status="needs an extra hypothesis")
-theorem = pl.Claim("Theorem 10", r"excess risk $\log(1/\delta)/n$", assumes=assumes, **shared)
-low_noise = pl.Claim(
-    "Theorem 10", r"excess risk $\log^2(1/\delta)/n^2$", assumes=f"{assumes}, low noise", **shared
-)
-lemma = pl.Claim(
-    "Lemma 3",
-    r"optimisation error $\log^2(1/\delta)/T$",
-    assumes=assumes,
-    algorithm="SGD",
-    status="holds",
-)
-control = pl.Claim("An overstated PL constant", "excess risk $1/n^2$", role="control")
-ns = np.array(ns)
-quantile = f"{100 * (1 - delta):g}% quantile of the "
-labels = ("sample size $n$", quantile + "excess risk")
 
 # %% [markdown]
 # ## The statement
@@ -111,50 +91,48 @@ labels = ("sample size $n$", quantile + "excess risk")
 # [Theorem 8](theorem_08.ipynb). Low noise is the family of [Theorem 5](theorem_05.ipynb), whose noise
 # variance is $1/n$. Every run makes $T = n^2$ steps.
 
+
 # %%
-fixed = pl.problems.warped_mean(dim)
-report.constants(fixed, "smoothness", "pl", "empirical_pl", "gradient_variance", "bernstein")
+def limits(problem):
+    """Return t₀, and the M, G and σ² of a run whose steps are at most 1/(2β)."""
+    beta = problem.constants.smoothness
+    return dict(offset=8 * beta) | pl.problems.warped_limits(problem, 1 / (2 * beta))
 
 
-def setting(problem):
-    """Return t₀ and the constants of Assumption 5, which has G² = 2βη₁M ≤ M."""
-    known, ones = problem.constants, np.ones(problem.dim)
-    worst = problem.loss.values(0 * ones, ones, ones)
-    offset = 8 * known.smoothness / known.empirical_pl
-    return dict(
-        offset=offset, initial_loss=worst, gradient_bound=worst**0.5, variance=known.bernstein**2
+def train(problem, samples, steps, believed_pl=1):
+    offset = limits(problem)["offset"]
+    return pl.sgd(
+        problem.loss, samples, lambda t: 4 / (believed_pl * (t + offset)), steps, seed=seed
     )
 
 
-def train(problem, samples, T):
-    schedule = pl.schedules.shifted(problem.constants.empirical_pl / 2, setting(problem)["offset"])
-    return pl.sgd(problem.loss, samples, schedule, T, seed=seed)
+def excess(problem, n, steps, runs=repetitions, believed_pl=1):
+    return problem.excess(train(problem, problem.sample(n, runs, seed), steps, believed_pl).last)
 
 
-def against_n(family):
-    risks, bounds = [], []
-    for n in ns:
-        problem = family(n)
-        risks.append(
-            problem.excess(train(problem, problem.sample(n, repetitions, seed), n * n).last)
-        )
-        bounds.append(
-            learning_rates.theorem_10(
-                problem.constants, n=n, delta=delta, steps=n * n, **setting(problem)
-            )
-        )
-    return pl.Curve.quantile(ns, risks, 1 - delta, *labels), pl.Bound.along(bounds)
+def bound(problem, n, steps, delta=delta):
+    return learning_rates.theorem_10(
+        problem.constants, n=n, delta=delta, steps=steps, **limits(problem)
+    )
 
 
-def shrinking(n):
-    return pl.problems.warped_mean(dim, linear=n**-0.5)
+fixed = pl.problems.warped_mean(dim)
+report.constants(fixed, "smoothness", "pl", "empirical_pl", "gradient_variance", "bernstein")
 
+# %%
+percent = f"{100 * (1 - delta):g}% quantile of the "
+quantile = 1 - delta, percent + "excess risk"
+at_start, about = fixed.excess(np.zeros(dim)), f"the warped mean, $d$ = {dim}, with "
 
-about = f"the warped mean, $d$ = {dim}, with "
-slow = pl.judge(
-    "fixed_noise", theorem, *against_n(lambda n: fixed), fit=1, about=about + "fixed noise"
+noisy = pl.Axis(n=ns, steps=[n * n for n in ns], problem=fixed)
+quiet = noisy.having(problem=lambda n: pl.problems.warped_mean(dim, linear=n**-0.5))
+
+slow = noisy.quantile(excess, *quantile, frozen=at_start).judge(
+    "fixed_noise", claims.theorem_10, bound, fit=1, about=about + "fixed noise"
 )
-fast = pl.judge("low_noise", low_noise, *against_n(shrinking), fit=1, about=about + "low noise")
+fast = quiet.quantile(excess, *quantile, frozen=at_start).judge(
+    "low_noise", claims.theorem_10_low_noise, bound, fit=1, about=about + "low noise"
+)
 
 report.plot(
     slow,
@@ -174,32 +152,36 @@ report.show(fast, expect="consistent", headline=True)
 # On a small sample we can afford more runs. They show the optimisation error against $T$, and the
 # excess risk against $\delta$.
 
+
 # %%
-n, T = 32, pl.log_grid(16, 8192, 10)
-samples = fixed.sample(n, repetitions, seed)
-risk = pl.EmpiricalRisk(fixed.loss, samples)
-errors = risk(train(fixed, samples, T).iterates) - risk(fixed.empirical_minimiser(samples))[:, None]
-curve = pl.Curve.quantile(T, errors, 1 - delta, "steps $T$", quantile + "optimisation error")
-bound = learning_rates.lemma_3(fixed.constants, delta=delta, steps=T, **setting(fixed))
-optimisation = pl.judge(
-    "lemma_3", lemma, curve, bound, fit=0.35, about=f"against $T$, at $n$ = {n}"
+def error(problem, steps, runs=repetitions):
+    samples = problem.sample(32, runs, seed)
+    risk, best = pl.EmpiricalRisk(problem.loss, samples), problem.empirical_minimiser(samples)
+    return risk(train(problem, samples, steps).iterates) - risk(best)[:, None]
+
+
+over_steps = pl.Axis.at_once(
+    steps=pl.log_grid(16, 8192, 10), problem=fixed, delta=delta, **limits(fixed)
+)
+errors = over_steps.quantile(error, 1 - delta, percent + "optimisation error", frozen=at_start)
+optimisation = errors.judge(
+    "lemma_3", claims.lemma_3, learning_rates.lemma_3, fit=0.35, about="the warped mean at $n$ = 32"
 )
 
-n, deltas = 16, np.geomspace(0.5, min(1 / repetitions, 0.25), 6)
-risks = fixed.excess(train(fixed, fixed.sample(n, 10 * repetitions, seed), n * n).last)
-names = (r"$1/\delta$", r"$1-\delta$ quantile of the excess risk")
-curve = pl.Curve.quantile(1 / deltas, [risks] * len(deltas), 1 - deltas, *names)
-bound = learning_rates.theorem_10(fixed.constants, n=n, delta=deltas, steps=n * n, **setting(fixed))
-confidence = pl.judge("delta", theorem, curve, bound, about=rf"against $1/\delta$, at $n$ = {n}")
+deltas = np.geomspace(0.5, min(1 / repetitions, 0.25), 6)
+over_delta = pl.Axis.at_once(delta=deltas, problem=fixed, n=16, steps=16**2, runs=10 * repetitions)
+tails = over_delta.quantile(
+    excess, 1 - deltas, r"$1-\delta$ quantile of the excess risk", frozen=at_start
+)
+confidence = tails.judge("delta", claims.theorem_10, bound, about="the warped mean at $n$ = 16")
 
-report.plot(
+report.check(
     optimisation,
     confidence,
+    expect="consistent",
     caption="Once $T$ is well past $t_0$, the optimisation error falls like $1/T$. More confidence "
     "costs little.",
 )
-report.show(optimisation, expect="consistent")
-report.show(confidence, expect="consistent")
 
 # %% [markdown]
 # ## Control: overstate the PL constant
@@ -208,21 +190,18 @@ report.show(confidence, expect="consistent")
 # with $\mu_S = 1$ exactly, and believe that $\mu_S = 20$. The steps are then $0.2/(t + t_0)$, and the start
 # is forgotten like $T^{-0.4} = n^{-0.8}$, however low the noise is.
 
-
 # %%
-def overstated(n):
-    problem = pl.problems.warped_mean(warp=0, linear=n**-0.5)
-    believed = replace(problem.constants, empirical_pl=20, smoothness=20)
-    return replace(problem, constants=believed)
-
-
-curve, _ = against_n(overstated)
-short = pl.judge(
-    "overstated_pl", control, curve, pl.Bound.order(ns**-2.0), slope=-2, about="a quadratic"
+control = pl.Claim("An overstated PL constant", "excess risk $1/n^2$", role="control")
+misled = noisy.having(
+    problem=lambda n: pl.problems.warped_mean(warp=0, linear=n**-0.5), believed_pl=20
+)
+short = misled.quantile(excess, *quantile).judge(
+    "overstated_pl", control, pl.Bound.order(noisy.x**-2), slope=-2, about="a quadratic"
 )
 
-report.plot(short, caption="Steps that are too short lose the rate, even with low noise.")
-report.show(short, expect="violated")
+report.check(
+    short, expect="violated", caption="Steps that are too short lose the rate, even with low noise."
+)
 
 # %% [markdown]
 # ## Try it

@@ -44,9 +44,14 @@ def lemma_12(*, n: ArrayLike, delta: ArrayLike, variance: float, scale: float) -
 
 
 def equation_4(
-    constants: Constants, *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, radius: ArrayLike,
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    radius: ArrayLike,
     initial_gradient: float,
-) -> Bound:  # fmt: skip
+) -> Bound:
     """The earlier bound (4): ‖∇F - ∇F_S‖ is of order (βR + b₀)√((d + log(1/δ))/n) for ‖w‖ ≤ R.
 
     b₀ = ``initial_gradient`` bounds ‖∇f(0; z, z')‖.
@@ -58,9 +63,14 @@ def equation_4(
 
 
 def theorem_1(
-    *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, radius: ArrayLike, distance: ArrayLike,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    radius: ArrayLike,
+    distance: ArrayLike,
     gamma: float,
-) -> Bound:  # fmt: skip
+) -> Bound:
     """Theorem 1: ∇F - ∇F_S moves by order ε·max(r, 1/n) within r = ``distance`` of w*."""
     size = axis("n", n, 2)
     shells = np.log2(np.sqrt(2) * np.maximum(axis("radius", radius, 0) * size, 1) + 1)
@@ -72,9 +82,15 @@ def theorem_1(
 
 
 def theorem_2(
-    constants: Constants, *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, radius: ArrayLike,
-    distance: ArrayLike, gamma: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    radius: ArrayLike,
+    distance: ArrayLike,
+    gamma: float,
+) -> Bound:
     """Theorem 2: ‖∇F - ∇F_S‖ is of order ε·max(r, 1/n) + B within r = ``distance`` of w*."""
     moved = theorem_1(n=n, dim=dim, delta=delta, radius=radius, distance=distance, gamma=gamma)
     return moved + Bound.explicit(_floor(constants, n, delta), constants.known(*_NOISE))
@@ -86,9 +102,14 @@ def theorem_3(constants: Constants, *, n: ArrayLike, delta: ArrayLike) -> Bound:
 
 
 def theorem_4(
-    constants: Constants, *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, radius: ArrayLike,
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    radius: ArrayLike,
     gamma: float,
-) -> Bound:  # fmt: skip
+) -> Bound:
     """Theorem 4: at an interior ERM, ‖∇F‖ is of order εR + B."""
     return theorem_2(
         constants, n=n, dim=dim, delta=delta, radius=radius, distance=radius, gamma=gamma
@@ -102,9 +123,17 @@ def theorem_5(constants: Constants, *, n: ArrayLike, delta: ArrayLike) -> Bound:
 
 
 def theorem_6(
-    constants: Constants, *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, steps: ArrayLike,
-    step_size: float, decay: float, initial_loss: float, minimiser_norm: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
+    decay: float,
+    initial_loss: float,
+    minimiser_norm: float,
+) -> Bound:
     """Theorem 6: GD has 𝒢_T of order 4M/A_T + 4ε²R² + 4B², with R = ‖w*‖ + √(2MA_T)."""
     total, most = _step_sum(steps, step_size, decay), axis("initial_loss", initial_loss, 0)
     reach = axis("minimiser_norm", minimiser_norm, 0) + np.sqrt(2 * most * total)
@@ -113,9 +142,14 @@ def theorem_6(
 
 
 def theorem_7(
-    constants: Constants, *, n: ArrayLike, delta: ArrayLike, steps: ArrayLike, step_size: float,
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
     initial_loss: float,
-) -> Bound:  # fmt: skip
+) -> Bound:
     """Theorem 7: GD with a constant η ≤ 1/β has excess risk at most (8βM(1 - ημ_S)^T + ρ²)/μ."""
     factor = max(1 - checks.positive("step_size", step_size) * constants.empirical_pl, 0)
     error = axis("initial_loss", initial_loss, 0) * factor ** axis("steps", steps, 1)
@@ -124,9 +158,16 @@ def theorem_7(
 
 
 def lemma_1(
-    constants: Constants, *, delta: ArrayLike, steps: ArrayLike, step_size: float, decay: float,
-    initial_loss: float, gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
+    decay: float,
+    initial_loss: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Lemma 1: SGD has Σ η_t‖∇F_S(w_t)‖² ≤ C_T(δ) = 4M + 8βσ²Q_T + 24G² log(2/δ)."""
     noise = axis("variance", variance, 0) * _step_sum(steps, step_size, decay, 2)
     jumps = axis("gradient_bound", gradient_bound, 0) ** 2 * np.log(2 / confidence(delta))
@@ -135,14 +176,27 @@ def lemma_1(
 
 
 def lemma_2(
-    constants: Constants, *, delta: ArrayLike, steps: ArrayLike, step_size: float, decay: float,
-    initial_loss: float, gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
+    decay: float,
+    initial_loss: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Lemma 2: SGD has ‖w_(T+1)‖ ≤ W_T = √(A_T C_T(δ/2)) + (4G√η₁/3 + 2σ√Q_T)ℓ."""
     descent = lemma_1(
-        constants, delta=confidence(delta) / 2, steps=steps, step_size=step_size, decay=decay,
-        initial_loss=initial_loss, gradient_bound=gradient_bound, variance=variance,
-    )  # fmt: skip
+        constants,
+        delta=confidence(delta) / 2,
+        steps=steps,
+        step_size=step_size,
+        decay=decay,
+        initial_loss=initial_loss,
+        gradient_bound=gradient_bound,
+        variance=variance,
+    )
     drift = np.sqrt(_step_sum(steps, step_size, decay) * descent.values)
     spread = np.sqrt(variance * _step_sum(steps, step_size, decay, 2))
     noise = (4 * gradient_bound * np.sqrt(step_size) / 3 + 2 * spread) * np.log(
@@ -152,9 +206,15 @@ def lemma_2(
 
 
 def lemma_3(
-    constants: Constants, *, delta: ArrayLike, steps: ArrayLike, offset: float,
-    initial_loss: float, gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    offset: float,
+    initial_loss: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Lemma 3: SGD with η_t = 4/(μ_S(t + t₀)) and t₀ = ``offset`` ≥ 8β/μ_S nears min F_S.
 
     With N = T + t₀ and u = log(2/δ), the distance in risk is at most
@@ -171,19 +231,34 @@ def lemma_3(
 
 
 def theorem_8(
-    constants: Constants, *, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, steps: ArrayLike,
-    step_size: float, decay: float, initial_loss: float, minimiser_norm: float,
-    gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
+    decay: float,
+    initial_loss: float,
+    minimiser_norm: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Theorem 8: SGD has 𝒢_T of order 2C_T/A_T + 4ε²R² + 4B², with R = ‖w*‖ + W_T, all at δ/3."""
     third = confidence(delta) / 3
     descent, travelled = (
         lemma(
-            constants, delta=third, steps=steps, step_size=step_size, decay=decay,
-            initial_loss=initial_loss, gradient_bound=gradient_bound, variance=variance,
+            constants,
+            delta=third,
+            steps=steps,
+            step_size=step_size,
+            decay=decay,
+            initial_loss=initial_loss,
+            gradient_bound=gradient_bound,
+            variance=variance,
         )
         for lemma in (lemma_1, lemma_2)
-    )  # fmt: skip
+    )
     # An unknown β makes W_T unknown too, and is reported by the descent term.
     reach = axis("minimiser_norm", minimiser_norm, 0) + np.nan_to_num(travelled.values)
     descent = (descent * (2 / _step_sum(steps, step_size, decay))).requiring(_decays(decay))
@@ -191,29 +266,55 @@ def theorem_8(
 
 
 def theorem_9(
-    constants: Constants, *, n: ArrayLike, delta: ArrayLike, steps: ArrayLike, step_size: float,
-    decay: float, initial_loss: float, gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    step_size: float,
+    decay: float,
+    initial_loss: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Theorem 9: under PL, SGD has 𝒢_T ≤ 8C_T/A_T + 2ρ², both at δ/2."""
     half = confidence(delta) / 2
     descent = lemma_1(
-        constants, delta=half, steps=steps, step_size=step_size, decay=decay,
-        initial_loss=initial_loss, gradient_bound=gradient_bound, variance=variance,
-    )  # fmt: skip
+        constants,
+        delta=half,
+        steps=steps,
+        step_size=step_size,
+        decay=decay,
+        initial_loss=initial_loss,
+        gradient_bound=gradient_bound,
+        variance=variance,
+    )
     descent = (descent * (8 / _step_sum(steps, step_size, decay))).requiring(_decays(decay))
     return descent + theorem_5(constants, n=n, delta=half) * (4 * constants.pl)
 
 
 def theorem_10(
-    constants: Constants, *, n: ArrayLike, delta: ArrayLike, steps: ArrayLike, offset: float,
-    initial_loss: float, gradient_bound: float, variance: float,
-) -> Bound:  # fmt: skip
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    delta: ArrayLike,
+    steps: ArrayLike,
+    offset: float,
+    initial_loss: float,
+    gradient_bound: float,
+    variance: float,
+) -> Bound:
     """Theorem 10: SGD as in Lemma 3 has excess risk at most (8β·Lemma 3 + ρ²)/μ, both at δ/2."""
     half = confidence(delta) / 2
     error = lemma_3(
-        constants, delta=half, steps=steps, offset=offset, initial_loss=initial_loss,
-        gradient_bound=gradient_bound, variance=variance,
-    )  # fmt: skip
+        constants,
+        delta=half,
+        steps=steps,
+        offset=offset,
+        initial_loss=initial_loss,
+        gradient_bound=gradient_bound,
+        variance=variance,
+    )
     return _last_iterate(constants, n, half, error)
 
 

@@ -3,17 +3,20 @@
 from pairlib.problems._contaminated import contaminated_regression
 from pairlib.problems._discrete import discrete, ridge, sine
 from pairlib.problems._regression import least_squares, rippled_regression
-from pairlib.problems._tracked import warped_squared_gradient
+from pairlib.problems._search import polar_grid
 from pairlib.problems._warped import location, warped_mean
+from pairlib.problems._warped_runs import warped_limits, warped_squared_gradient
 
 __all__ = [
     "contaminated_regression",
     "discrete",
     "least_squares",
     "location",
+    "polar_grid",
     "ridge",
     "rippled_regression",
     "sine",
+    "warped_limits",
     "warped_mean",
     "warped_squared_gradient",
 ]

@@ -77,8 +77,10 @@ def rippled_regression(dim: int, *, ripple: float = 1.0, noise_level: float = 0.
         product = np.prod(np.cos(2 * (w - centre)) ** 2, axis=-1, keepdims=True)
         return np.asarray(w - centre + c * product * np.tan(2 * (w - centre)))
 
+    # Up to two dimensions at most 8 distinct rows occur, and counting those is faster.
+    short_cut = _rippled if dim > 2 else None
     loss = Loss(
-        _value, _gradient, dim, params=[a], smoothness=beta, symmetric=True, closed_form=_rippled
+        _value, _gradient, dim, params=[a], smoothness=beta, symmetric=True, closed_form=short_cut
     )
     law = _law(centre, signs(), signs(), s)
     name = "the rippled regression"

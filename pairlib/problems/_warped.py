@@ -21,7 +21,7 @@ def location(noise: Noise | None = None, *, mean: float = 0.0) -> Problem:
 
     This is estimating a mean from the midpoints of pairs. It has β = μ = 1.
     """
-    return _problem("the location problem", 0, 0.0, mean, 1.0, 0.0, noise or signs())
+    return _problem("the location problem", centre=mean, plain=noise or signs())
 
 
 def warped_mean(
@@ -55,13 +55,27 @@ def warped_mean(
     """
     dim, warp = checks.integer("dim", dim, 1), checks.number("warp", warp, 0)
     linear, product = checks.number("linear", linear), checks.number("product", product)
-    return _problem("the warped mean", dim, warp, centre, linear, product, heavy)
+    return _problem(
+        "the warped mean",
+        centre=centre,
+        plain=heavy,
+        warped=dim,
+        warp=warp,
+        linear=linear,
+        product=product,
+    )
 
 
 def _problem(
-    name: str, warped: int, warp: float, centre: float, linear: float, product: float,
+    name: str,
+    *,
+    centre: float,
     plain: Noise | None,
-) -> Problem:  # fmt: skip
+    warped: int = 0,
+    warp: float = 0.0,
+    linear: float = 1.0,
+    product: float = 0.0,
+) -> Problem:
     # One row for each coordinate: centre, warp, linear, product.
     centre = checks.number("centre", centre)
     table = [[centre, warp, linear, product]] * warped + [[centre, 0, 1, 0]] * (plain is not None)

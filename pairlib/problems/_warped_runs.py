@@ -1,0 +1,33 @@
+"""What to track along a run on the warped mean, and what is known about such a run."""
+
+import math
+
+import numpy as np
+
+from pairlib._base import checks
+from pairlib._base.checks import Array
+from pairlib.problems._problem import Problem
+
+
+def warped_squared_gradient(w: Array, params: Array) -> float:
+    """‖∇F(w)‖² of ``warped_mean`` or ``location``. Track it with the params of their loss."""
+    total = 0.0
+    for k in range(len(w)):
+        u, warp = w[k] - params[4 * k], params[4 * k + 1]
+        bend = math.tanh(u)
+        total += ((u + warp * bend) * (1 + warp * (1 - bend * bend))) ** 2
+    return total
+
+
+def warped_limits(problem: Problem, step_size: float) -> dict[str, float]:
+    """M, G and σ² for a run from 0 on ``warped_mean``, named as the learning-rates bounds ask.
+
+    ``step_size`` is the longest step, at most 1/β. An update then moves each coordinate towards
+    the best value for the drawn pair and never past it, so no pair's loss ever exceeds M, and
+    ‖∇f‖² ≤ 2βM. The noise is nowhere larger than D*.
+    """
+    known, ones = problem.constants, np.ones(problem.width)
+    corners = [(ones, ones), (ones, -ones), (-ones, -ones)]
+    worst = max(float(problem.loss.values(np.zeros(problem.dim), *pair)) for pair in corners)
+    square = 2 * known.smoothness * checks.positive("step_size", step_size) * worst
+    return {"initial_loss": worst, "gradient_bound": square**0.5, "variance": known.bernstein**2}
