@@ -4,7 +4,7 @@ PINS := .ci/constraints.txt
 RUN := .venv/bin/python -m
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test test-slow lint bench pdf notebooks pins
+.PHONY: book test test-slow lint audit bench pdf notebooks pins
 
 book: .venv/with-book
 	$(RUN) pairlib build
@@ -21,6 +21,9 @@ lint: .venv/with-test
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	$(RUN) mypy
+
+audit: .venv/with-test
+	.venv/bin/python tests/audit/run.py $(AUDIT)
 
 bench: .venv/with-bench
 	.venv/bin/python tests/benchmarks/run.py

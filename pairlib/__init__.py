@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from pairlib._estimators import MetricLearner as MetricLearner
     from pairlib._estimators import PairwiseRanker as PairwiseRanker
     from pairlib._runs.parameters import check_parameters as check_parameters
+    from pairlib._runs.stored import load_results as load_results
     from pairlib._study.study import Study as Study
 
 _LAZY = {
@@ -47,6 +48,7 @@ _LAZY = {
     "Study": "pairlib._study.study",
     "check_parameters": "pairlib._runs.parameters",
     "load_dataset": "pairlib._data.dataset",
+    "load_results": "pairlib._runs.stored",
 }
 
 __all__ = [

@@ -1,5 +1,6 @@
 """The ``pairlib`` command. Each subcommand imports what it needs, so that help is quick."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Any
@@ -49,6 +50,8 @@ class _Commands(click.Group):
 @click.version_option(package_name="pairlib")
 def main() -> None:
     """Build the pairlib book, rerun its notebooks, and sweep their parameters."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A console may have no Greek letters.
 
 
 @main.command()
@@ -98,19 +101,16 @@ def list_notebooks(notebook: str | None) -> None:
 @_out
 def run(notebook: str, values: dict[str, str], out: Path) -> None:
     """Run NOTEBOOK, a name from `pairlib list` or the path of your own."""
-    from pairlib._runs.notebooks import current_project, find_notebook
+    from pairlib._runs.notebooks import current_project, find_notebook, is_published
     from pairlib._runs.runner import run
+    from pairlib._runs.summary import summary
 
-    result = run(find_notebook(notebook, current_project()), values, out)
+    found = find_notebook(notebook, current_project())
+    result = run(found, values, out)
     if result.error:
         raise click.ClickException(f"{notebook}: {result.error} (see {out / result.file})")
-    for finding in result.findings:
-        numbers = [
-            f"{field} {finding[field]:.4g}"
-            for field in ("slope", "claimed_slope", "ratio", "value")
-            if isinstance(finding.get(field), int | float)
-        ]
-        click.echo(f"{finding['id']}: {', '.join([finding['outcome'] or 'measured', *numbers])}")
+    for line in summary(result.findings, is_published(found)):
+        click.echo(line)
     click.echo(f"Wrote {out / result.file} and {out / 'results.json'}")
 
 
@@ -127,6 +127,11 @@ def run(notebook: str, values: dict[str, str], out: Path) -> None:
 @_parameters
 @_jobs
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+@click.option(
+    "--scheduler-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The same, for the scheduler that writes this file.",
+)
 @_out
 def sweep(
     notebook: str,
@@ -135,20 +140,36 @@ def sweep(
     values: dict[str, str],
     jobs: int | None,
     scheduler: str | None,
+    scheduler_file: Path | None,
     out: Path,
 ) -> None:
     """Run NOTEBOOK at every point of a grid. Repeat the command to resume."""
     from pairlib._runs.notebooks import current_project, find_notebook
     from pairlib._runs.sweep import read_grid, sweep
 
-    if jobs and scheduler:
+    if scheduler and scheduler_file:
+        raise click.UsageError("Give --scheduler or --scheduler-file, not both.")
+    cluster = scheduler or scheduler_file
+    if jobs and cluster:
         click.echo("Note: --jobs has no effect here. Each Dask thread runs one point.", err=True)
     found = find_notebook(notebook, current_project())
-    results = sweep(found, read_grid(grid, grid_file), values, out, jobs=jobs, scheduler=scheduler)
+    results = sweep(found, read_grid(grid, grid_file), values, out, jobs=jobs, scheduler=cluster)
     click.echo(f"Wrote {out / 'results.csv'} and {out / 'index.html'}")
     if failed := [f"{out / result.file}: {result.error}" for result in results if result.error]:
         heading = f"{len(failed)} of {len(results)} points failed:"
         raise click.ClickException("\n  ".join([heading, *failed]))
+
+
+@main.command()
+@click.argument("a", type=click.Path(exists=True, path_type=Path))
+@click.argument("b", type=click.Path(exists=True, path_type=Path))
+def compare(a: Path, b: Path) -> None:
+    """Say whether A and B agree. Each is an output folder or a results.json."""
+    from pairlib._runs.compare import compare
+
+    comparison = compare(a, b)
+    click.echo("\n".join(comparison.lines))
+    sys.exit(0 if comparison.agrees else 1)
 
 
 @main.command()

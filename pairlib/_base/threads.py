@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from pairlib._base.limits import setting
+from pairlib._base.limits import core_count, setting
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -19,8 +19,9 @@ PATIENCE = 2.0  # Seconds before a progress bar appears.
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return max(1, int(setting("PAIRLIB_THREADS", cores or 1)))
+    if not os.environ.get("PAIRLIB_THREADS"):
+        return core_count()
+    return max(1, int(setting("PAIRLIB_THREADS", 1)))
 
 
 def pieces(count: int, work_each: float, multiple: int = 1) -> list[slice]:
@@ -30,9 +31,11 @@ def pieces(count: int, work_each: float, multiple: int = 1) -> list[slice]:
 
 
 def each(
-    function: Callable[[Piece], Result], items: Sequence[Piece], label: str | None = None,
+    function: Callable[[Piece], Result],
+    items: Sequence[Piece],
+    label: str | None = None,
     threaded: bool = True,
-) -> Iterator[Result]:  # fmt: skip
+) -> Iterator[Result]:
     """Yield ``function(item)`` in order, under a progress bar if there is a label.
 
     Only kernels that release the GIL gain from the threads.

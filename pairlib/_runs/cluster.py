@@ -3,14 +3,17 @@
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
+from pairlib._base.output import write_whole
 from pairlib._runs.kernel import Execution, execute
 from pairlib._runs.tasks import Task, digest, library_digest, versions
 
 try:
+    import dask
     import distributed
 except ImportError:
     raise ValueError(
@@ -19,12 +22,9 @@ except ImportError:
     ) from None
 
 
-def on_cluster(tasks: list[Task], address: str) -> Generator[tuple[Task, Execution]]:
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ValueError(f"Cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+def on_cluster(tasks: list[Task], scheduler: str | Path) -> Generator[tuple[Task, Execution]]:
+    """Run tasks through the scheduler at an address, or in a scheduler file."""
+    with _connect(scheduler) as client:
         if not client.nthreads():
             print("The scheduler has no workers yet. Waiting for one.", file=sys.stderr)
         sent: dict[Path, Any] = {}
@@ -39,8 +39,16 @@ def on_cluster(tasks: list[Task], address: str) -> Generator[tuple[Task, Executi
         for task in tasks:
             files = {name: send(Path(name)) for name in task.files}
             files |= {name: send(path) for name, path in task.modules.items()}
-            values = (task.notebook.text, task.values, task.parameters, task.output)
-            future = client.submit(_work, *values, files, _software(), pure=False)
+            future = client.submit(
+                _work,
+                text=task.notebook.text,
+                values=task.values,
+                parameters=task.parameters,
+                output=task.output,
+                files=files,
+                software=_software(),
+                pure=False,
+            )
             waiting[future.key] = task
             running.add(future)
         for future in running:
@@ -51,9 +59,26 @@ def on_cluster(tasks: list[Task], address: str) -> Generator[tuple[Task, Executi
                 execution = Execution(task.notebook.text, f"{type(error).__name__}: {error}")
                 output = None
             if task.output and output is not None:
-                Path(task.output).write_bytes(output)
+                write_whole(Path(task.output), output)
             future.release()
             yield task, execution
+
+
+def _connect(scheduler: str | Path) -> Any:
+    """Dask takes its TLS settings, and the time to wait, from its own configuration."""
+    try:
+        if isinstance(scheduler, str):
+            return distributed.Client(scheduler, set_as_default=False)
+        # A scheduler that is starting has yet to write its file, and Dask would wait for ever.
+        patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        deadline = time.monotonic() + patience
+        while not scheduler.exists():
+            if time.monotonic() > deadline:
+                raise FileNotFoundError("there is no such file")
+            time.sleep(0.1)
+        return distributed.Client(scheduler_file=str(scheduler), set_as_default=False)
+    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        raise ValueError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
 
 
 def _software() -> dict[str, str]:
@@ -61,6 +86,7 @@ def _software() -> dict[str, str]:
 
 
 def _work(
+    *,
     text: str,
     values: dict[str, Any],
     parameters: dict[str, Any],
@@ -72,11 +98,15 @@ def _work(
     for name, version in software.items():
         if (here := _software().get(name)) != version:
             return Execution(text, f"The worker has {name} {here}, and not {version}."), None
-    worker = distributed.get_worker()
+    worker, client = distributed.get_worker(), distributed.get_client()
     key = worker.get_current_task()
 
     def cancelled() -> bool:
-        return getattr(worker.state.tasks.get(key), "state", "cancelled") == "cancelled"
+        """The scheduler forgets a task when the command that asked for it is gone."""
+        try:
+            return key not in client.processing([worker.address])[worker.address]
+        except (OSError, KeyError):
+            return False  # A worker that has lost its scheduler ends, and its kernel with it.
 
     with tempfile.TemporaryDirectory(prefix="pairlib-") as scratch:
         cwd = Path(scratch)

@@ -21,6 +21,8 @@ def findings_of(document: NotebookNode, notebook: str) -> list[dict[str, Any]]:
             raise ValueError(f"Two findings have the id {finding['id']!r}.")
         fields = dict.fromkeys(_FIELDS) | finding
         fields |= {name: _finite(fields[name]) for name in _NUMBERS if name in fields}
+        # A stored finding that is shown again belongs to this run now.
+        fields = {name: v for name, v in fields.items() if name not in ("notebook", "parameters")}
         findings[finding["id"]] = {"notebook": notebook} | fields
     return list(findings.values())
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from pairlib._base.output import write_whole
+
 
 class OutputFolder:
     """Files are named relative to the folder. ``.pairlib/written`` lists those that are ours."""
@@ -16,9 +18,13 @@ class OutputFolder:
         self.path = path
         self.private = path / ".pairlib"
         self._list = self.private / "written"
-        self._ours: set[str] = set()
-        if self._list.exists():
-            self._ours.update(json.loads(self._list.read_bytes()))
+        try:
+            self._ours = set(json.loads(self._list.read_bytes()) if self._list.exists() else [])
+        except (ValueError, TypeError):
+            raise ValueError(
+                f"{self._list} is damaged, so pairlib cannot tell its own files in {path} from "
+                "yours. Choose another --out, or save what you need and delete that folder."
+            ) from None
 
     def claim(self, names: Iterable[str]) -> None:
         """Reserve names before the work starts, or refuse if another's file has one of them."""
@@ -31,11 +37,12 @@ class OutputFolder:
                 )
         if new:
             self._ours |= new
-            self._replace(self._list, json.dumps(sorted(self._ours)).encode())
+            self._save_list()
 
     def write(self, name: str, content: str | bytes) -> None:
         self.claim([name])
-        self._replace(self.path / name, content.encode() if isinstance(content, str) else content)
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(self.path / name, content.encode() if isinstance(content, str) else content)
 
     def move_in(self, source: Path, name: str) -> None:
         """Make the subfolder `name` hold the files of `source`, and none of our older ones."""
@@ -52,16 +59,10 @@ class OutputFolder:
         for old in stale:
             (self.path / old).unlink(missing_ok=True)
         self._ours -= stale
-        self._replace(self._list, json.dumps(sorted(self._ours)).encode())
+        self._save_list()
 
-    def _replace(self, target: Path, content: bytes) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.private / "partial"
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
+    def _save_list(self) -> None:
+        write_whole(self._list, json.dumps(sorted(self._ours)).encode())
 
 
 @contextmanager

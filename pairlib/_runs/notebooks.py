@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,8 @@ import jupytext
 import nbformat
 import yaml
 
-from pairlib._runs.parameters import assignments, convert, declared_type, refuse_unknown
+from pairlib._runs.conversion import convert
+from pairlib._runs.parameters import assignments, declared_type, refuse_unknown
 
 PACKAGE = Path(__file__).resolve().parents[1]
 PROJECT_PARTS = ("_config.yml", "_toc.yml", "book", "notebooks")
@@ -39,11 +41,9 @@ class Notebook:
     def typed(self, values: Mapping[str, Any]) -> dict[str, Any]:
         """Convert values given as text to the declared types."""
         refuse_unknown(values, self.parameters)
-        typed = {}
-        for name, value in values.items():
-            kind = self.parameters[name].kind
-            typed[name] = _guess(value) if kind is Any else convert(name, value, kind)
-        return typed
+        kinds = {name: self.parameters[name].kind for name in values}
+        read = {name: _guess(v) if kinds[name] is Any else v for name, v in values.items()}
+        return convert(read, kinds)
 
 
 def installed_project() -> Path:
@@ -71,7 +71,8 @@ def notebook_paths(project: Path) -> dict[str, Path]:
     """A project's notebooks by name. Of a pair, the .py is the source."""
     paths = {}
     for path in files_under(project / "notebooks"):  # x.py sorts after x.ipynb, and replaces it
-        if path.suffix == ".ipynb" or (path.suffix == ".py" and b"# %%" in path.read_bytes()):
+        has_cells = path.suffix == ".py" and re.search(rb"# ?%%", path.read_bytes())
+        if path.suffix == ".ipynb" or has_cells:
             paths[path.relative_to(project / "notebooks").with_suffix("").as_posix()] = path
     return paths
 
@@ -88,9 +89,16 @@ def find_notebook(argument: str, project: Path) -> Notebook:
     return read_notebook(path, next(names, path.stem), argument)
 
 
+def is_published(notebook: Notebook) -> bool:
+    """Whether it is a chapter of pairlib's own book, and not a notebook of the reader's."""
+    return notebook.name in notebook_paths(installed_project())
+
+
 def read_notebook(path: Path, name: str, argument: str) -> Notebook:
     try:
-        document = jupytext.read(path)
+        document = jupytext.reads(path.read_text(encoding="utf-8-sig"), {"extension": path.suffix})
+    except UnicodeDecodeError:
+        raise ValueError(f"{path} is not UTF-8 text. Save it again with that encoding.") from None
     except Exception as error:  # each format's reader has errors of its own
         raise ValueError(f"Cannot read {path} as a notebook: {error}") from None
     if document.metadata.get("kernelspec", {}).get("language", "python") != "python":

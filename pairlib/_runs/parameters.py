@@ -1,40 +1,24 @@
-"""Convert and check a notebook's parameters, the same way however the notebook is started."""
+"""Find and check a notebook's parameters, the same way however the notebook is started."""
 
 import ast
 import difflib
-import math
-import re
-import types
 import typing
-from collections.abc import Callable, Collection, Iterable
-from pathlib import Path
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from pairlib._base.limits import check_memory, check_work
+from pairlib._runs.conversion import ParameterError, convert, elements
 
-_SHARED_RANGES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "seed": (lambda x: x >= 0, "at least 0"),
-    "repetitions": (lambda x: x >= 2, "at least 2, since an interval needs two runs"),
-    "n": (lambda x: x >= 2, "at least 2, since a pair needs two points"),
-    "ns": (lambda x: x >= 2, "at least 2, since a pair needs two points"),
-    "dim": (lambda x: x >= 1, "at least 1"),
-    "steps": (lambda x: x >= 2, "at least 2"),
-    "step_size": (lambda x: x > 0, "above 0"),
-    "batch_size": (lambda x: x >= 1, "at least 1"),
-    "delta": (lambda x: 0 < x < 1, "strictly between 0 and 1"),
-    "tail": (lambda x: x >= 0.5, "at least 0.5"),
-    "decay": (lambda x: 0 <= x <= 1, "between 0 and 1"),
-}
-_AXES = ("ns", "tails", "batch_sizes")  # A curve runs along each, so it must increase.
-_TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 _TYPES = {kind.__name__: kind for kind in (int, float, bool, str, list)}
 _TYPES_IN_SCOPE = _TYPES | {name: getattr(typing, name) for name in ("Optional", "Literal")}
 
 
-class ParameterError(ValueError):
-    """A parameter has an unknown name, the wrong type, or a value out of range."""
+@dataclass
+class _Declared:
+    kinds: dict[str, Any] = field(default_factory=dict)
+    statements: list[ast.stmt] = field(default_factory=list)  # of the parameters cell
+    injected: list[str] = field(default_factory=list)  # the names that papermill has set
 
 
 def check_parameters(namespace: dict[str, Any], /, **ranges: tuple[Any, ...]) -> None:
@@ -42,6 +26,7 @@ def check_parameters(namespace: dict[str, Any], /, **ranges: tuple[Any, ...]) ->
 
     Call it in the cell after the one tagged ``parameters``. That cell declares each parameter
     as ``n: int = 50  # Sample size``. A parameter whose default is ``None`` may stay ``None``.
+    A default such as ``steps: int = 10 * n`` follows the ``n`` that papermill injects.
 
     Parameters
     ----------
@@ -62,14 +47,13 @@ def check_parameters(namespace: dict[str, Any], /, **ranges: tuple[Any, ...]) ->
     --------
     >>> check_parameters(globals(), n=(4, None), solver=("erm", "gd"))  # doctest: +SKIP
     """
-    kinds, injected = _declarations(namespace)
-    refuse_unknown([*injected, *ranges], kinds)
-    values = {name: convert(name, namespace[name], kind) for name, kind in kinds.items()}
-    for name, value in values.items():
-        for element in _elements(value):
-            _check_range(name, element, ranges.get(name))
-        if name in _AXES and isinstance(value, list):
-            values[name] = sorted(set(value))
+    declared = _in_notebook(namespace["_ih"]) if "_ih" in namespace else _in_script(namespace)
+    kinds = {name: kind for name, kind in declared.kinds.items() if name in namespace}
+    refuse_unknown([*declared.injected, *ranges], kinds)
+    if code := derived_code(declared.statements, declared.injected):
+        namespace.update(convert({name: namespace[name] for name in declared.injected}, kinds))
+        exec(code, namespace)
+    values = convert({name: namespace[name] for name in kinds}, kinds, ranges)
     _check_size(values)
     namespace.update(values)
 
@@ -102,67 +86,39 @@ def declared_type(annotation: ast.expr | None, default: ast.expr | None) -> Any:
     return kind | None if constant is None else kind
 
 
-def convert(name: str, value: Any, kind: Any) -> Any:
-    """Give a value its declared type. Papermill passes lists, ``1e-3`` and ``false`` as text."""
-    if kind is Any:
-        return value
-    options = typing.get_args(kind)
-    if typing.get_origin(kind) in (types.UnionType, typing.Union) and type(None) in options:
-        if str(value) in ("None", "null"):
-            return None
-        if len(options) == 2:
-            return convert(name, value, next(k for k in options if k is not type(None)))
-    if typing.get_origin(kind) is list:
-        if isinstance(value, str):
-            inside = re.sub(r"^[\[(](.*)[\])]$", r"\1", value.strip(), flags=re.DOTALL)
-            value = [part.strip().strip("'\"") for part in inside.split(",") if part.strip()]
-        elements = _elements(value)
-        if not elements:
-            raise ParameterError(f"{name} must not be empty.")
-        return [convert(name, element, options[0]) for element in elements]
-    if kind is str and not isinstance(value, list | tuple | dict):
-        return str(value)
-    try:
-        result = TypeAdapter(kind).validate_python(
-            _number(value) if kind in (int, float) else value
-        )
-    except (ValidationError, ValueError):
-        wanted = _TYPE_NAMES.get(kind, f"of type {kind}")
-        raise ParameterError(f"{name} must be {wanted}; got {value!r}.") from None
-    if isinstance(result, float) and not math.isfinite(result):
-        raise ParameterError(f"{name} must be finite; got {value!r}.")
-    return result
+def derived_code(statements: list[ast.stmt], given: Collection[str]) -> str:
+    """The lines of a parameters cell that must run again once some of its names are given."""
+    changed, code = set(given), ""
+    for statement in statements:
+        if isinstance(statement, ast.AnnAssign) and statement.value:
+            statement = ast.Assign([statement.target], statement.value, lineno=statement.lineno)
+        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+        read = {name.id for name in names if isinstance(name.ctx, ast.Load)}
+        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        if read & changed and assigned.isdisjoint(given):
+            changed |= assigned
+            code += ast.unparse(statement) + "\n"
+    return code
 
 
-def _number(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("True is not a number")
-    if isinstance(value, str):
-        value = int(value) if value.strip().lstrip("+-").isdecimal() else float(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def _elements(value: Any) -> list[Any]:
-    if hasattr(value, "tolist"):  # a NumPy array typed into JupyterLab
-        value = value.tolist()
-    if isinstance(value, list | tuple | range):
-        return list(value)
-    return [] if value is None else [value]
-
-
-def _declarations(namespace: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
-    """The declared types by name, and the names that papermill injected."""
-    if "_ih" not in namespace:  # a plain script: only the parameters precede the check
+def _in_script(namespace: dict[str, Any]) -> _Declared:
+    """In a plain script, only the parameters are annotated before the check."""
+    if annotate := namespace.get("__annotate__"):  # From Python 3.14, a function has them.
+        annotations = annotate(1)
+    else:
         annotations = namespace.get("__annotations__", {})
-        return {
-            name: kind if namespace[name] is not None else kind | None
-            for name, kind in annotations.items()
-            if name in namespace
-        }, []
-    kinds: dict[str, Any] = {}
-    injected: list[str] = []
-    checked_before = False
-    for cell in namespace["_ih"]:  # IPython's record of the cells run so far
+    kinds = {}
+    for name, kind in annotations.items():
+        if isinstance(kind, str):  # under `from __future__ import annotations`
+            kind = declared_type(ast.Constant(kind), None)
+        kinds[name] = kind | None if namespace.get(name) is None else kind
+    return _Declared(kinds)
+
+
+def _in_notebook(cells: list[str]) -> _Declared:
+    """Find the parameters cell, and papermill's, in IPython's record of the cells run so far."""
+    declared, checked_before = _Declared(), False
+    for cell in cells:
         try:
             statements = ast.parse(cell).body
         except SyntaxError:
@@ -173,14 +129,13 @@ def _declarations(namespace: dict[str, Any]) -> tuple[dict[str, Any], list[str]]
         }
         annotated = any(isinstance(statement, ast.AnnAssign) for statement in statements)
         if annotated and not checked_before:
-            kinds, injected = kinds | found, []
-        elif annotated and 2 * len(found.keys() & kinds.keys()) >= len(kinds):
-            kinds, injected = found, []  # the parameters cell again, perhaps edited
+            declared = _Declared(declared.kinds | found, statements)
+        elif annotated and 2 * len(found.keys() & declared.kinds.keys()) >= len(declared.kinds):
+            declared = _Declared(found, statements)  # the parameters cell again, perhaps edited
         elif cell.startswith("# Parameters\n") and not annotated:
-            injected = list(found)
-        checked_before |= bool(kinds) and "check_parameters(" in cell
-    known = {name: kind for name, kind in kinds.items() if name in namespace}
-    return known, [name for name in injected if not name.startswith("PAPERMILL_")]
+            declared.injected = [name for name in found if not name.startswith("PAPERMILL_")]
+        checked_before |= bool(declared.kinds) and "check_parameters(" in cell
+    return declared
 
 
 def assignments(statements: list[ast.stmt]) -> dict[str, ast.Assign | ast.AnnAssign]:
@@ -193,29 +148,11 @@ def assignments(statements: list[ast.stmt]) -> dict[str, ast.Assign | ast.AnnAss
     return found
 
 
-def _check_range(name: str, value: Any, limits: tuple[Any, ...] | None) -> None:
-    def require(holds: bool, wanted: str) -> None:
-        if not holds:
-            raise ParameterError(f"{name} must be {wanted}; got {value!r}.")
-
-    if name == "data" and isinstance(value, str) and value:
-        require(Path(value).is_file(), "an existing file")
-    if name in _SHARED_RANGES and isinstance(value, int | float):
-        allowed, wanted = _SHARED_RANGES[name]
-        require(allowed(value), wanted)
-    if limits and isinstance(limits[0], str):
-        require(value in limits, "one of " + ", ".join(map(repr, limits)))
-    elif limits:
-        lowest, highest = limits
-        require(lowest is None or value >= lowest, f"at least {lowest}")
-        require(highest is None or value <= highest, f"at most {highest}")
-
-
 def _check_size(values: dict[str, Any]) -> None:
     """Refuse on a lower estimate of the cost. The solvers, which know it better, check again."""
 
     def largest(*names: str) -> float:
-        numbers = [x for name in names for x in _elements(values.get(name)) if isinstance(x, int)]
+        numbers = [x for name in names for x in elements(values.get(name)) if isinstance(x, int)]
         return float(min(max(numbers, default=1), 10**90))
 
     sizes = ("n", "ns", "dim", "steps", "batch_size", "repetitions")

@@ -1,7 +1,6 @@
 """Run many tasks, skip those already done, and keep each result as soon as it is there."""
 
 import json
-import os
 import sys
 import threading
 from collections.abc import Generator
@@ -11,15 +10,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import joblib
 import nbformat
 from tqdm import tqdm
 
+from pairlib._base.limits import core_count, setting
 from pairlib._base.output import plain
 from pairlib._runs.executed import annotate, findings_of
 from pairlib._runs.folder import OutputFolder, output_folder
 from pairlib._runs.kernel import Execution, execute
 from pairlib._runs.notebooks import Notebook
+from pairlib._runs.stored import FORMAT
 from pairlib._runs.tasks import Task, versions
 
 _PUBLIC = ("notebook", "parameters", "seed", "versions", "seconds", "command", "error")
@@ -51,7 +51,7 @@ def run_all(
     folder: OutputFolder,
     *,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: str | Path | None = None,
     reuse: bool = True,
 ) -> list[Result]:
     """Bring every task's executed notebook up to date. The results follow the tasks' order."""
@@ -84,23 +84,23 @@ def run_all(
         for task, execution in executions:
             results[task.target] = _save(task, execution, folder)
             progress.update()
+    for name in sorted({name for result in results.values() for name in result.record["edited"]}):
+        print(f"Warning: {name} changed during the run. Repeat the command.", file=sys.stderr)
     return [results[task.target] for task in tasks]
 
 
 def write_results(results: list[Result], folder: OutputFolder, **about: Any) -> None:
     runs = [{key: r.record[key] for key in _PUBLIC} | {"file": r.file} for r in results]
     findings = [finding for result in results for finding in result.findings]
-    content = {"format": 1, **about, "findings": findings, "notebooks": runs}
+    content = {"format": FORMAT, **about, "findings": findings, "notebooks": runs}
     folder.write("results.json", json.dumps(plain(content), indent=1) + "\n")
 
 
 def _locally(tasks: list[Task], jobs: int | None) -> Generator[tuple[Task, Execution]]:
     """Threads are enough: each only waits for a kernel, which is a process of its own."""
-    cores = joblib.cpu_count()
+    cores = core_count()
     jobs = min(jobs or cores, len(tasks))
-    threads = max(1, cores // jobs)
-    if (limit := os.environ.get("PAIRLIB_THREADS", "")).isdecimal():
-        threads = max(1, min(threads, int(limit)))
+    threads = max(1, min(cores // jobs, int(setting("PAIRLIB_THREADS", cores))))
     stop = threading.Event()
 
     def work(task: Task) -> tuple[Task, Execution]:
@@ -140,9 +140,8 @@ def _save(task: Task, execution: Execution, folder: OutputFolder) -> Result:
         "command": task.command(),
         "error": error,
         "key": task.key,
-        "inputs": task.inputs(),
+        **task.file_record(execution.written),
     }
-    document.metadata.pop("papermill", None)  # it names scratch files
     document.metadata.pairlib = plain(record)
     document.metadata.papermill = {"parameters": plain(task.values)}
     annotate(document)

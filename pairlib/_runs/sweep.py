@@ -14,16 +14,17 @@ import yaml
 
 from pairlib._base.limits import check_memory
 from pairlib._base.output import spreadsheet_text
+from pairlib._runs.conversion import ParameterError
 from pairlib._runs.folder import output_folder
 from pairlib._runs.notebooks import Notebook
-from pairlib._runs.parameters import ParameterError, refuse_unknown
+from pairlib._runs.parameters import refuse_unknown
 from pairlib._runs.runner import Result, run_all, write_results
 from pairlib._runs.sweep_report import sweep_report
 from pairlib._runs.tasks import Task, as_text, digest
 
 _COLUMNS = (
     *("notebook", "id", "role", "outcome", "slope", "slope_low", "slope_high", "claimed_slope"),
-    *("ratio", "value", "value_low", "value_high", "error", "file"),
+    *("ratio", "value", "value_low", "value_high", "error", "file", "reason", "vacuous"),
 )
 _BYTES_PER_POINT = 100_000  # a generous allowance for one point's findings
 
@@ -62,7 +63,7 @@ def sweep(
     out: Path,
     *,
     jobs: int | None = None,
-    scheduler: str | None = None,
+    scheduler: str | Path | None = None,
 ) -> list[Result]:
     """Write ``results.csv``, ``results.json``, ``index.html`` and the executed notebooks."""
     refuse_unknown(grid, notebook.parameters)

@@ -8,7 +8,7 @@ import os
 import platform
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import Any
 from pairlib._runs.notebooks import PACKAGE, Notebook, files_under
 
 _NUMERICAL = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "matplotlib", "seaborn")
+_RUN_WITH_A_NOTEBOOK = ("conversion.py", "kernel.py", "launcher.py", "parameters.py")
 
 
 @dataclass
@@ -33,31 +34,44 @@ class Task:
         self.output = scores if isinstance(scores, str) and scores else None
         code = "\n".join(source for kind, source, _ in self.notebook.cells if kind == "code")
         self.modules = _local_modules(code, self.notebook.folder)
-        named = {*_strings(self.parameters), *_quoted(code)} - {self.output}
-        self.files = {name: state for name in sorted(named) if (state := file_state(name))}
-        data = self.files.get(str(self.parameters.get("data")))
+        self._named = sorted({*_strings(self.parameters), *_quoted(code)} - {self.output})
+        self.files = _states(self._named)
+        self._module_states = _states(map(str, self.modules.values()))
         self.key = digest(
             self.notebook.cells,
             sorted(self.parameters.items()),
-            data and data.digest,
-            {name: path.read_bytes() for name, path in self.modules.items()},
+            {name: self._module_states[str(path)].digest for name, path in self.modules.items()},
             library_digest(),
             versions(),
         )
 
-    def inputs(self) -> dict[str, str]:
-        """Digests of the files that the run names. One that it has rewritten is no input."""
-        return {name: old.digest for name, old in self.files.items() if file_state(name) == old}
+    def file_record(self, written: Collection[str]) -> dict[str, Any]:
+        """What to keep about the files that the run names, given those that it has written."""
+        before = self.files | self._module_states
+        after = _states([*self._named, *self._module_states])
+        outputs = [name for name in after if os.path.realpath(name) in written]
+        changed = {name for name, _ in before.items() ^ after.items()}
+        return {
+            "inputs": self._digests(outputs),
+            "outputs": outputs,
+            # The run may have read such a file in either state, so no digest can vouch for it.
+            "edited": sorted(changed.difference(outputs)),
+        }
 
     def is_met_by(self, record: dict[str, Any]) -> bool:
         """Whether the run with this record finished, and would give the same again."""
-        digests = {name: state.digest for name, state in self.files.items()}
         return (
             record.get("key") == self.key
             and not record["error"]
-            and record["inputs"].items() <= digests.items()
+            and not record["edited"]
+            and record["inputs"] == self._digests(record["outputs"])
             and (self.output is None or Path(self.output).is_file())
         )
+
+    def _digests(self, outputs: list[str]) -> dict[str, str]:
+        # The data file is an input even to a run that rewrites it.
+        skipped = set(outputs) - {str(self.parameters.get("data"))}
+        return {name: state.digest for name, state in self.files.items() if name not in skipped}
 
     def command(self) -> str:
         words = ["pairlib", "run", self.notebook.argument]
@@ -72,11 +86,14 @@ class FileState:
     modified: int
 
 
-def file_state(name: str) -> FileState | None:
-    if not os.path.isfile(name):  # noqa: PTH113 - Path.is_file raises on long or odd text
-        return None
-    status = Path(name).stat()
-    return _hash_file(Path(name).resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+def _states(names: Iterable[str]) -> dict[str, FileState]:
+    """The state of each name that is a file's."""
+    states = {}
+    for name in filter(os.path.isfile, names):  # Path.is_file raises on long or odd text
+        path = Path(name).resolve()
+        status = path.stat()
+        states[name] = _hash_file(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return states
 
 
 @functools.lru_cache(maxsize=1024)
@@ -110,7 +127,7 @@ def library_digest(package: Path = PACKAGE) -> str:
     for path in files_under(package):
         parts = path.relative_to(package).parts
         publishing = parts[0] in ("_runs", "_site", "_book", "__main__.py")
-        if not publishing or parts[1:] in [("parameters.py",), ("kernel.py",)]:
+        if not publishing or parts[-1] in _RUN_WITH_A_NOTEBOOK:
             sources[parts] = path.read_bytes()
     return digest(sources)
 
@@ -141,5 +158,5 @@ def _local_modules(code: str, notebook_folder: Path) -> dict[str, Path]:
                     relative = path.relative_to(root).as_posix()
                     if path.suffix == ".py" and relative not in found:
                         found[relative] = path
-                        pending.append(path.read_text(encoding="utf-8", errors="replace"))
+                        pending.append(path.read_text(encoding="utf-8-sig", errors="replace"))
     return found

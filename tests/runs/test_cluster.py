@@ -80,6 +80,7 @@ def test_a_file_that_the_worker_lacks_is_rebuilt_inside_its_own_folder(tmp_path)
 def test_a_worker_with_other_software_is_refused():
     from pairlib._runs.cluster import _work
 
-    execution, _ = _work("", {}, {}, None, {}, {"numpy": "0.1"})
+    unused = {"text": "", "values": {}, "parameters": {}, "output": None, "files": {}}
+    execution, _ = _work(**unused, software={"numpy": "0.1"})
     assert "numpy" in execution.error
     assert "not 0.1" in execution.error

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from papermill.translators import PythonTranslator
 
 from pairlib._base.limits import LimitError
-from pairlib._runs.parameters import check_parameters, convert
+from pairlib._runs.conversion import convert
+from pairlib._runs.parameters import check_parameters
 from pairlib._runs.tasks import as_text
 
 DECLARED = """\
@@ -134,19 +135,34 @@ def test_the_check_can_be_rerun_after_other_variables_exist():
         run_cells(DECLARED, CHECK, later, "n = 1", CHECK)
 
 
-def test_a_plain_script_is_checked_too():
-    namespace = {"check_parameters": check_parameters}
-    exec(DECLARED.replace("= 20", "= 2e1") + CHECK, namespace)
-    assert repr(namespace["n"]) == "20"
+@pytest.mark.parametrize("first_line", ["", "from __future__ import annotations\n"])
+def test_a_plain_script_is_checked_too(first_line):
+    def script(n):
+        namespace = {"check_parameters": check_parameters}
+        later = "\nlater: Undefined = 1" if first_line else "\nlater: int = 1"
+        exec(first_line + DECLARED.replace("= 20", f"= {n}") + CHECK + later, namespace)
+        return namespace
+
+    assert repr((script("2e1")["n"], script(20)["steps"])) == "(20, None)"
     with pytest.raises(ValueError, match="n must"):
-        exec(DECLARED.replace("= 20", "= 1") + CHECK, namespace)
+        script(1)
+
+
+@pytest.mark.parametrize(
+    ("injected", "expected"),
+    [({}, (200, 100)), ({"n": "1e2"}, (1000, 500)), ({"n": 100, "steps": 8}, (8, 4))],
+)
+def test_a_derived_default_follows_unless_it_is_given(injected, expected):
+    declared = "n: int = 20\nsteps: int = 10 * n\nhalf = steps // 2"
+    found = run_cells(declared, PythonTranslator.codify(injected), "check_parameters(globals())")
+    assert (found["steps"], found["half"]) == expected
 
 
 @settings(derandomize=True, deadline=None, max_examples=50)
 @given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=1), st.integers())
 def test_the_reproducing_command_reads_back_exactly(numbers, whole):
-    assert convert("x", as_text(numbers), list[float]) == numbers
-    assert convert("x", as_text(whole), int) == whole
+    typed = {"copy": as_text(numbers), "_x": as_text(whole)}
+    assert convert(typed, {"copy": list[float], "_x": int}) == {"copy": numbers, "_x": whole}
 
 
 def test_plain_papermill_converts_derives_and_refuses(desk):

@@ -1,11 +1,17 @@
 import json
+import os
 import random
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
+import jupytext
 import nbformat
 import pytest
+
+from pairlib._runs.notebooks import find_notebook
+from pairlib._runs.summary import summary
 
 SHOW = "display('', metadata={'pairlib': {'finding': %s}})\n"
 
@@ -65,6 +71,7 @@ def test_the_kernel_is_ours_whatever_the_home_folder_holds(desk, monkeypatch):
     [
         ("1 / 0", "ZeroDivisionError"),
         ("import os; os._exit(3)", "Kernel died"),
+        ("get_ipython().run_line_magic('absent', '')", "function `%absent` not found"),
         (2 * (SHOW % {"id": "same"}), "Two findings have the id 'same'"),
     ],
 )
@@ -129,3 +136,68 @@ def test_copy_gives_a_project_and_never_overwrites_one(desk):
     desk.write("mine/_toc.yml", "edited")
     assert "nothing was copied" in desk.pairlib("copy", "mine", status=1)
     assert Path("mine/_toc.yml").read_text() == "edited"
+
+
+def test_a_killed_kernel_leaves_everything_up_to_its_cell(desk):
+    cells = [
+        'tags=["parameters"]\nn: int = 1',
+        "\nprint(n)",
+        "\nimport os; os.kill(os.getpid(), 9)",
+    ]
+    desk.write("dies.py", "".join(f"# %% {cell}\n" for cell in cells))
+    assert "Kernel died" in desk.pairlib("run", "dies.py", "-p", "n", 7, "--out", "out", status=1)
+    _, injected, printed, *_ = nbformat.read("out/dies.ipynb", as_version=4).cells
+    assert "n = 7" in injected.source
+    assert printed.outputs[0].text == "7\n"
+
+
+def test_a_derived_default_follows_and_a_file_left_open_is_flushed(desk):
+    declared = '# %% tags=["parameters"]\nn: int = 5\nsteps: int = 10 * n\n'
+    desk.write("own.py", f"{declared}# %%\nfile = open('steps', 'w')\nfile.write(str(steps))\n")
+    desk.pairlib("run", "own.py", "-p", "n", 100, "--out", "out")
+    assert Path("steps").read_text() == "1000"
+
+
+@pytest.mark.parametrize("suffix", [".py", ".ipynb"])
+def test_a_notebook_saved_on_windows_reads_like_any_other(desk, suffix):
+    text = '# %% tags=["parameters"]\nn: int = 5  # Größe\n\n# %%\nprint(n)\n'
+    if suffix == ".ipynb":
+        text = jupytext.writes(jupytext.reads(text, "py:percent"), "ipynb")
+    Path(f"clean{suffix}").write_text(text, encoding="utf-8")
+    Path(f"saved{suffix}").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    clean, saved = (find_notebook(name + suffix, desk.path) for name in ("clean", "saved"))
+    assert (saved.cells, saved.parameters) == (clean.cells, clean.parameters)
+    assert saved.parameters["n"].description == "Größe"
+    for encoding in ("cp1252", "utf-16"):
+        Path(f"other{suffix}").write_text(text, encoding=encoding)
+        assert "is not UTF-8" in desk.pairlib("list", f"other{suffix}", status=1)
+
+
+def test_a_console_without_greek_letters_can_list_them(desk):
+    desk.write("greek.py", '# %% tags=["parameters"]\nalpha: float = 1  # The penalty α\n')
+    command = [sys.executable, "-m", "pairlib", "list", "greek.py"]
+    listed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert rb"The penalty \u03b1" in listed
+
+
+@pytest.mark.parametrize("content", ['["results.js', "", "3"])
+def test_a_damaged_list_of_our_files_is_named(desk, content):
+    desk.write("out/.pairlib/written", content)
+    message = desk.pairlib("run", "tiny.py", "--out", "out", status=1)
+    assert f"{Path('out/.pairlib/written')} is damaged" in message
+
+
+def test_the_summary_gives_reasons_marks_and_the_outcomes_that_differ():
+    def lines(*findings):
+        common = {"role": "claim", "expected": "within"}
+        return list(summary([common | finding for finding in findings], published=True))
+
+    idle = {"id": "a", "outcome": "consistent", "vacuous": True, "ratio": 0.5, "reason": "Below."}
+    weak = {"id": "b", "outcome": "tight", "role": "control", "expected": "violated"}
+    assert lines(idle)[:2] == ["a: consistent, vacuous, ratio 0.5", "    Below."]
+    assert lines(idle)[-1].startswith("No outcome differs")
+    heading, control, claim = lines(idle, weak, {"id": "c", "outcome": "out_of_scope"})[-3:]
+    assert "published book" in heading
+    assert control.startswith("  b: tight here, violated there.")
+    assert "too weak to tell" in control
+    assert claim == "  c: out_of_scope here, tight or consistent there."

@@ -37,7 +37,7 @@ def test_a_stopped_sweep_leaves_no_kernel_and_resumes(desk, stop):
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = desk.start("pairlib", *command, stderr=subprocess.DEVNULL)
     signal.signal(signal.SIGINT, previous)
-    desk.wait_until(lambda: len(desk.starts()) == 2 and any(Path("out/notebooks").iterdir()))
+    desk.wait_until(lambda: len(desk.starts()) == 2 and any(Path("out").glob("*/*.ipynb")))
     assert "Another pairlib command is writing to out" in desk.pairlib(*command, status=1)
     process.send_signal(stop)
     assert process.wait(300) == (130 if stop == signal.SIGINT else -9)
@@ -46,6 +46,26 @@ def test_a_stopped_sweep_leaves_no_kernel_and_resumes(desk, stop):
     desk.pairlib(*command)
     assert [n for n, _ in desk.starts()] == [2, 3, 3, 4]
     assert_right_numbers(desk.rows("out"))
+
+
+@pytest.mark.parametrize("restored", [False, True])
+def test_an_input_edited_during_a_sweep_runs_its_points_again(desk, restored):
+    edited = Path("tiny.py").read_text().replace('data: str = ""', 'extra: str = "offset.txt"')
+    desk.write("tiny.py", edited.replace("(data)", "(extra)").replace("if data", "if extra"))
+    desk.write("offset.txt", "0")
+    desk.write("hold-2", "")
+    command = ("sweep", "tiny.py", "--grid", "n=2", "-p", "log", desk.log, "--out", "out")
+    process = desk.start("pairlib", *command, stderr=subprocess.PIPE, text=True)
+    desk.wait_until(desk.starts)
+    desk.write("offset.txt", "1000")
+    Path("hold-2").unlink()
+    assert "offset.txt changed during the run" in process.communicate(timeout=300)[1]
+    desk.write("offset.txt", "0" if restored else "1000")
+    assert "1 to run" in desk.pairlib(*command)
+    assert (float(desk.rows("out")[0]["value"]) < 1000) == restored
+    assert "0 to run" in desk.pairlib(
+        *command
+    )  # The log, which the run itself writes, is no input.
 
 
 def test_failed_points_are_recorded_and_text_stays_text(desk):
