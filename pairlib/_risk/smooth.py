@@ -76,9 +76,10 @@ class SmoothSum:
             return None
         if self.kind == "entropy":  # It is even, so the order of the rows does not matter.
             return tree.across(scores, np.zeros(1, np.int64))
-        # Balance the time across the groups with that within them, and keep it linear.
+        # Balance the time across the groups with that within them, but keep it linear in n.
         balanced = math.sqrt(direct_time / (_GROUP_TIME + _LINK_TIME * tree.size))
-        starts = _group_starts(below, max(2, int(min(balanced, 2 * n / tree.size))))
+        most = max(n, 10**5) / tree.size
+        starts = _group_starts(below, max(2, int(min(balanced, most))))
         total, pulls = tree.across(scores, starts)
         totals = [total]
         for start, stop in zip(starts, [*starts[1:], n], strict=True):
