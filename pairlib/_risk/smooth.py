@@ -17,7 +17,7 @@ from pairlib.losses._structure import Phi, ScoreDifference
 
 # Rough times in nanoseconds. They choose between two exact methods, and so affect only speed.
 _PAIR_TIME = {"logistic": 0.15, "sigmoid": 0.3, "entropy": 0.7, "margin": 30.0}
-_TREE_TIME, _ROW_TIME, _LINK_TIME, _GROUP_TIME = 8e5, 30.0, 150.0, 2e4
+_TREE_TIME, _ROW_TIME, _LINK_TIME, _GROUP_TIME = 1.2e6, 30.0, 150.0, 2e4
 
 _ROW_WORK = 500  # What the work limit counts for a row that goes through boxes.
 _SPREAD = np.arange(1, 513) * (math.sqrt(5) - 1) / 2 % 1  # Evenly over (0, 1), with no period.

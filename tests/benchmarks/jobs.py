@@ -4,6 +4,7 @@ import math
 from unittest import mock
 
 import numpy as np
+from scipy import sparse
 
 import pairlib as pl
 from pairlib._risk.smooth import SmoothSum
@@ -129,8 +130,15 @@ def labelled(n, dim=20):
     return rows[:, :-1].copy(), (rows[:, -1] > np.median(rows[:, -1])).astype(int)
 
 
-def auc_fit(baseline, scale=1):
-    x, y = labelled(2000 * scale)
+def sparse_labelled(n, dim=10**6, entries=100):
+    rng = pl.generator(0)
+    where = np.repeat(np.arange(n), entries), rng.integers(dim, size=n * entries)
+    x = sparse.csr_array((rng.normal(size=n * entries), where), shape=(n, dim))
+    return x, (x @ rng.normal(size=dim) > 0).astype(int)
+
+
+def auc_fit(baseline):
+    x, y = labelled(2000)
     return (
         lambda: pl.AUCMaximizer(alpha=1e-3).fit(x, y).coef_,
         lambda: baseline(x, y, 1e-3),

@@ -1,41 +1,44 @@
-"""Time and peak memory at larger sizes, each in a fresh process. The memory figure needs Linux."""
+"""CPU time and peak memory at two sizes, each in a fresh process. The memory figure needs Linux."""
 
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+# Each is a call to time, given `scale`.
 CASES = {
-    "SGD": "jobs.sgd(None)[0]",
-    "SGD, ten times the steps": "jobs.sgd(None, scale=10)[0]",
-    "SGD with a reader's loss": "jobs.sgd(None, custom=True)[0]",
-    "the same, ten times the steps": "jobs.sgd(None, custom=True, scale=10)[0]",
-    "stability, ten times the rows": "jobs.stability(None, scale=10)[0]",
-    "logistic risk": "jobs.risk(None, 'logistic')[0]",
-    "the same, ten times the rows": "jobs.risk(None, 'logistic', scale=10)[0]",
-    "entropy risk": "jobs.risk(None, 'entropy')[0]",
-    "the same, ten times the rows ": "jobs.risk(None, 'entropy', scale=10)[0]",
-    "AUC fit, ten times the rows": "jobs.auc_fit(None, scale=10)[0]",
-    "a million rows, squared ERM": "partial(pl.AUCMaximizer('squared').fit, *jobs.labelled(10**6))",
-    "a million rows, hinge ERM": "partial(pl.AUCMaximizer('hinge').fit, *jobs.labelled(10**6))",
-    "a million rows, SGD": "partial(pl.AUCMaximizer(solver='sgd').fit, *jobs.labelled(10**6))",
+    "SGD, by steps": "jobs.sgd(None, scale=scale)[0]",
+    "SGD, reader's loss": "jobs.sgd(None, jobs.readers_loss, scale)[0]",
+    "stability": "jobs.stability(None, scale)[0]",
+    "risk_large": "jobs.large_risk('logistic', 'two', 10**5 * scale)[0]",
+    "risk_ranked": "jobs.large_risk('logistic', 'distinct', 10**5 * scale)[0]",
+    "risk_tails": "jobs.large_risk('entropy', 'cauchy', 10**5 * scale)[0]",
+    "AUC, logistic": "partial(pl.AUCMaximizer().fit, *jobs.labelled(10**5 * scale))",
+    "AUC, hinge": "partial(pl.AUCMaximizer('hinge').fit, *jobs.labelled(10**5 * scale))",
+    "AUC, sparse": "partial(pl.AUCMaximizer().fit, *jobs.sparse_labelled(2000 * scale))",
 }
 PROGRAM = """
-import resource, time
+import resource, timeit, time
 from functools import partial
 import jobs, pairlib as pl
-call = {}
-start = time.perf_counter()
-call()
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+scale = {scale}
+seconds = min(timeit.repeat({call}, timer=time.process_time, number=1, repeat=3))
+print(seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 """
+ONE_THREAD = {"PAIRLIB_THREADS": "1", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def measure(call, scale):
+    printed = subprocess.check_output(
+        [sys.executable, "-c", PROGRAM.format(call=call, scale=scale)],
+        cwd=Path(__file__).parent,
+        env=os.environ | ONE_THREAD | {"PAIRLIB_PROGRESS": "0"},
+    )
+    seconds, peak = map(float, printed.split())
+    return f"{seconds:9.3f} s{peak:6.0f} MiB"
+
 
 if __name__ == "__main__":
-    for name, call in CASES.items():
-        printed = subprocess.check_output(
-            [sys.executable, "-c", PROGRAM.format(call)],
-            cwd=Path(__file__).parent,
-            env=os.environ | {"PAIRLIB_PROGRESS": "0"},
-        )
-        seconds, peak = map(float, printed.split())
-        print(f"{name:32}{seconds:8.2f} s{peak:7.0f} MiB")
+    print(f"{'job':20}{'base size':>21}{'ten times':>21}")
+    for name in sys.argv[1:] or CASES:
+        print(f"{name:20}{measure(CASES[name], 1)}{measure(CASES[name], 10)}", flush=True)
