@@ -11,7 +11,7 @@ from pairlib._loss import Loss
 from pairlib._measure.budget import PairBudget, pair_budget
 from pairlib._measure.enumeration import Enumeration
 from pairlib._measure.gradient_check import check_gradient
-from pairlib._measure.stability import Stability, stability
+from pairlib._measure.stability import Stability, stability, stability_of
 from pairlib._measure.tails import gradient_noise, tail_scale
 from pairlib._risk.empirical import EmpiricalRisk
 from pairlib._solvers.erm import Minimum, erm
@@ -88,6 +88,7 @@ __all__ = [
     "schedules",
     "sgd",
     "stability",
+    "stability_of",
     "tail_scale",
 ]
 

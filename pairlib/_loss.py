@@ -1,6 +1,6 @@
 """The pairwise loss: a value, a gradient, and what is known about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias
 
@@ -9,9 +9,26 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._base.compiling import kernel, plain, pointer
+from pairlib._base.compiling import kernel, naming_failures, plain, pointer
 
 Objective: TypeAlias = Callable[[Array], tuple[Array, Array]]
+
+
+@dataclass(frozen=True, eq=False)
+class Generated:
+    """A value or gradient that we write from a formula. Unlike the code itself, this pickles.
+
+    ``write(width)`` returns both functions by their roles, for rows of that length.
+    """
+
+    write: Callable[[int], Mapping[str, Callable[..., Any]]]
+    role: str
+
+    def compiled(self, width: int) -> Any:
+        return pointer(self.write(width)[self.role], self.role)
+
+    def __call__(self, w: Array, z: Array, z2: Array, *rest: Array) -> Any:
+        return self.compiled(len(z))(w, z, z2, *rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,43 +77,67 @@ class Loss:
                 raise TypeError(f"{name} must be a function, not {getattr(self, name)!r}")
         object.__setattr__(self, "params", checks.finite("params", self.params).flatten())
 
+    @classmethod
+    def from_formula(
+        cls, f: Callable[[Any, Any, Any], Any], dim: int | Callable[[int], int], **known: Any
+    ) -> "Loss":
+        """Make a loss from its formula alone. SymPy derives the gradient, and Numba compiles both.
+
+        That happens at first use, when the length of a row is known.
+
+        Parameters
+        ----------
+        f
+            ``f(w, z, z2)`` gets three NumPy arrays of SymPy symbols, and returns the loss. It may
+            use arithmetic, ``@``, slices, loops and SymPy's functions. For a kink or a case, use
+            ``Max``, ``Min``, ``Abs`` or ``Piecewise``.
+        dim
+            The length of w, at most 500, or a function that gives it from the length of a row.
+        **known
+            Any of ``lipschitz``, ``smoothness``, ``symmetric`` and ``convex``.
+        """
+        from pairlib.losses._formula import Formula  # That package imports this module.
+
+        formula = Formula(f, dim)
+        value, gradient = (Generated(formula.write, role) for role in ("value", "gradient"))
+        return cls(value, gradient, formula.dimension if callable(dim) else dim, **known)
+
     def values(self, w: ArrayLike, z: ArrayLike, z2: ArrayLike) -> Array:
         """Return f(w; z, z2). The three broadcast over all axes but their last."""
         shape, arrays = self._aligned(w, z, z2)
         out = np.empty(len(arrays[0]))
-        _values(pointer(self.value, "value"), *arrays, self._params, out)
+        value = self._pointer("value", arrays[1].shape[1])
+        with naming_failures():
+            _values(value, *arrays, self._params, out)
         return out.reshape(shape)
 
     def gradients(self, w: ArrayLike, z: ArrayLike, z2: ArrayLike) -> Array:
         """Return the gradient of f(w; z, z2) in w, broadcast as in ``values``."""
         shape, arrays = self._aligned(w, z, z2)
         out = np.zeros_like(arrays[0])
-        _gradients(pointer(self.gradient, "gradient"), *arrays, self._params, out)
+        gradient = self._pointer("gradient", arrays[1].shape[1])
+        with naming_failures():
+            _gradients(gradient, *arrays, self._params, out)
         return out.reshape(*shape, out.shape[-1])
 
     @property
     def _params(self) -> Array:
         return np.require(self.params, np.float64, ["W"])
 
-    def _dimension(self, rows: Array) -> int:
-        """Return the length of w for these rows, after trying the loss on two of them.
+    def _pointer(self, role: str, width: int) -> Any:
+        """Return the compiled "value" or "gradient", for rows of this length."""
+        function = getattr(self, role)
+        if isinstance(function, Generated):
+            return function.compiled(width)
+        return pointer(function, role)
 
-        Compiled code neither checks indices nor passes on exceptions, so the trial is in Python.
-        """
+    def _dimension(self, rows: Array) -> int:
+        """Return the length of w for these rows, after trying the loss on two of them."""
         width = rows.shape[-1]
         dim = checks.integer("dim", self.dim(width) if callable(self.dim) else self.dim, 1)
-        z, z2 = rows.reshape(-1, width)[[0, -1]] if rows.size else np.zeros((2, width))
-        try:
-            with np.errstate(all="ignore"):
-                plain(self.value)(np.zeros(dim), z, z2, self._params)
-                returned = plain(self.gradient)(np.zeros(dim), z, z2, self._params, np.zeros(dim))
-        except ArithmeticError:  # Compiled code gives inf or NaN here, which the solvers report.
-            return dim
-        except (IndexError, TypeError, ValueError) as error:
-            raise ValueError(
-                f"the loss fails on w of length {dim} and sample rows of length {width}: {error}"
-            ) from error
-        if returned is not None:
+        pair = rows.reshape(-1, width)[[0, -1]] if rows.size else np.zeros((2, width))
+        _try(self.value, dim, pair, self._params)
+        if _try(self.gradient, dim, pair, self._params, np.zeros(dim)) is not None:
             raise ValueError("gradient must write its result to `out`, and return nothing")
         return dim
 
@@ -113,6 +154,26 @@ class Loss:
             for a in given
         ]
         return shape, (flat[0], flat[1], flat[2])
+
+
+def _try(function: Callable[..., Any], dim: int, pair: Array, *rest: Array) -> Any:
+    """Call a value or gradient in Python, whose errors say more than those of compiled code."""
+    if isinstance(function, Generated):
+        return None
+    w, rows = np.zeros(dim), pair.copy()
+    try:
+        with np.errstate(all="ignore"):
+            returned = plain(function)(w, *rows, *rest)
+    except ArithmeticError:  # Compiled code raises it again, or gives an inf that gets reported.
+        return None
+    except Exception as error:
+        raise ValueError(
+            f"the loss fails on w of length {dim} and sample rows of length {len(pair[0])}: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+    if w.any() or (rows != pair).any():
+        raise ValueError("the loss changes w, z or z2. Write v = z - z2, and not z -= z2")
+    return returned
 
 
 @kernel

@@ -45,6 +45,6 @@ def test_no_module_imports_from_a_higher_layer(path):
 
 
 def test_importing_pairlib_leaves_the_heavy_packages_alone():
-    heavy = ["IPython", "jupyter_client", "matplotlib", "pandas", "sklearn"]
+    heavy = ["IPython", "jupyter_client", "matplotlib", "pandas", "sklearn", "sympy"]
     code = f"import sys, pairlib; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

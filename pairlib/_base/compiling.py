@@ -1,15 +1,20 @@
-"""Turn Python functions into what the cached kernels call.
+"""Turn Python functions into cached kernels, and into the function pointers that those call.
 
-Losses reach the kernels as function pointers. A jitted function passed as an argument would
-defeat numba's disk cache, and one called as a global would go stale when its file is edited.
+Losses reach the kernels as pointers, since a jitted function passed as an argument would make numba
+compile the kernel again for each loss, in each process.
 """
 
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from types import CellType, FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.errors import NumbaError
+from numba.core.registry import CPUDispatcher
+
+from pairlib._base.disk_cache import keep_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,11 +23,12 @@ _SIGNATURES = {
     "value": numba.float64(*[_VECTOR] * 4),
     "gradient": numba.void(*[_VECTOR] * 5),
     "track": numba.float64(*[_VECTOR] * 2),
+    "elementwise": numba.void(_VECTOR),
 }
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first use and cache on disk. A kernel may call kernels of its own file only."""
+    """Compile on first use and cache on disk. Import by name any kernel that it calls."""
     return _jit(function)
 
 
@@ -42,25 +48,95 @@ def allocation_free(function: Function) -> Function:
 
 
 def _jit(function: Function, **options: Any) -> Function:
-    jitted = numba.njit(function, cache=True, nogil=True, error_model="numpy", **options)
+    jitted = numba.njit(function, nogil=True, error_model="numpy", **options)
+    keep_on_disk(jitted)
     return cast(Function, jitted)
 
 
-def plain(function: Function) -> Function:
-    """Return the Python function behind a jitted one."""
-    return cast(Function, getattr(function, "py_func", function))
+class _Pointer(CPUDispatcher):
+    """A jitted function that kernels know by its signature alone.
+
+    A ``numba.cfunc`` is one too, but it prints an exception and returns 0. This passes it on.
+    """
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        return numba.types.FunctionType(self.nopython_signatures[0])
+
+    def get_compile_result(self, sig: Any) -> Any:
+        """Return the only one. Each call of a kernel asks twice, and a search by type is slow."""
+        return next(iter(self.overloads.values()))
 
 
 @lru_cache(maxsize=256)
 def pointer(function: Callable[..., Any], role: str) -> Any:
-    """Compile a loss's value or gradient, or a tracked quantity, to a function pointer."""
+    """Compile a loss's value or gradient, or a tracked quantity, to a function pointer.
+
+    A reader's function has its indices checked. It is never cached on disk, since it may read
+    globals that have changed.
+    """
     function = plain(function)
-    # A reader's function is never cached on disk: it may read globals that have changed since.
-    ours = str(function.__module__).startswith("pairlib.")
+    ours = _is_ours(function)
+    options = {"nopython": True, "error_model": "numpy", "boundscheck": not ours}
     try:
-        return numba.cfunc(_SIGNATURES[role], cache=ours, error_model="numpy")(function)
-    except (NumbaError, TypeError) as error:
+        compiled = _Pointer(function, targetoptions=options)
+        if ours and not function.__closure__:
+            keep_on_disk(compiled)
+        compiled.compile(_SIGNATURES[role])
+    except (NumbaError, TypeError, AttributeError) as error:
+        name = getattr(function, "__name__", function)
         raise TypeError(
-            f"numba cannot compile the {role} function {function.__name__!r}. It may use loops, "
-            f"math, most of NumPy, and helpers decorated with numba.njit.\n{error}"
+            f"numba cannot compile the {role} function {name!r}. It may use loops, math, most of "
+            f"NumPy, and helpers decorated with numba.njit.\n{error}"
         ) from None
+    compiled.disable_compile()
+    return compiled
+
+
+@contextmanager
+def naming_failures(what: str = "the loss") -> Iterator[None]:
+    """Say where an exception came from. A traceback ends at the kernel that called the pointer."""
+    try:
+        yield
+    except Exception as error:
+        raise ValueError(f"{what} raised {type(error).__name__} on some rows: {error}") from error
+
+
+@lru_cache(maxsize=256)
+def plain(function: Function) -> Function:
+    """Return the Python function behind a jitted one.
+
+    Of a reader's function, return a copy whose jitted helpers check their indices.
+    """
+    return cast(Function, _with_checked_helpers(getattr(function, "py_func", function), {}))
+
+
+def _with_checked_helpers(function: Any, copies: dict[Any, Any]) -> Any:
+    if not isinstance(function, FunctionType) or _is_ours(function):
+        return function
+
+    def checked(value: Any) -> Any:
+        if not isinstance(value, CPUDispatcher) or _is_ours(value):
+            return value
+        if value not in copies:
+            copies[value] = value  # Stands in while a helper that calls itself is copied.
+            options: dict[str, Any] = value.targetoptions | {"boundscheck": True}
+            helper = _with_checked_helpers(value.py_func, copies)
+            copies[value] = numba.jit(helper, locals=value.locals, **options)
+        return copies[value]
+
+    used = function.__globals__.keys() & function.__code__.co_names
+    helpers = {name: checked(function.__globals__[name]) for name in used}
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    if not any(isinstance(value, CPUDispatcher) for value in [*helpers.values(), *cells]):
+        return function
+    return FunctionType(
+        function.__code__,
+        function.__globals__ | helpers,
+        argdefs=function.__defaults__,
+        closure=tuple(CellType(checked(value)) for value in cells),
+    )
+
+
+def _is_ours(function: Any) -> bool:
+    return str(function.__module__).startswith("pairlib.")

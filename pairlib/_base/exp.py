@@ -1,7 +1,6 @@
 """An exponential that compiles to SIMD, which math.exp does not.
 
-The losses and their fast paths share it, so that they round alike. It is the one kernel that other
-files call: numba does not see an edit here from their caches, so delete __pycache__ after one.
+The losses and their fast paths share it, so that they round alike.
 """
 
 import math

@@ -4,18 +4,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pairlib._base import checks
+from pairlib._base.checks import Array, Indices
 from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
 
-_TRIALS = 20
+_FEWEST_ROWS = 500
+_NUMBERS_AT_ONCE = 2**20
+_SUSPECTS = 20
 
 
 def check_gradient(
     loss: Loss, sample: ArrayLike, *, scale: float = 0.5, tolerance: float = 1e-5, seed: Seed = 0
 ) -> float:
-    """Compare the gradient with central differences, on 20 random pairs and points w.
+    """Compare the gradient with central differences, at Gaussian points w of this ``scale``.
 
-    The points are Gaussian with this ``scale``. A claim of symmetry is checked too.
+    Every row is tried in several pairs, along a random direction; of a very large sample, rows from
+    the whole range of labels. The 20 pairs that fare worst are then tried in each coordinate. A
+    claim of symmetry is checked too.
 
     Returns
     -------
@@ -25,27 +30,55 @@ def check_gradient(
     Raises
     ------
     ValueError
-        If that passes ``tolerance``. The message names the coordinate and both values.
+        If that passes ``tolerance``: the message names the coordinate and both values. Also if the
+        loss is flat on every pair tried, since nothing was checked then.
     """
     rows, rng = checks.samples(sample)[0], generator(seed, "gradient check")
-    dim = loss._dimension(rows)
-    w = checks.positive("scale", scale) * rng.normal(size=(_TRIALS, dim))
-    pairs = np.array([rng.choice(len(rows), 2, replace=False) for _ in w])
-    z, z2 = rows[pairs.T]
+    dim, step = loss._dimension(rows), 1e-6 * checks.positive("scale", scale)
+    pairs = _trial_pairs(rng, rows, most=max(_NUMBERS_AT_ONCE // (dim + rows.shape[1]), _SUSPECTS))
+    w, (z, z2) = scale * rng.normal(size=(len(pairs), dim)), rows[pairs.T]
     values, claimed = loss.values(w, z, z2), loss.gradients(w, z, z2)
-    if not np.isfinite(values).all() or not np.isfinite(claimed).all():
-        raise ValueError("the loss or its gradient is NaN or infinite at a random point")
+    if not (finite := np.isfinite(values + claimed.sum(axis=1))).all():
+        i, j = pairs[finite.argmin()]
+        raise ValueError(f"the loss or its gradient is NaN or infinite on rows {i} and {j}")
     if loss.symmetric and not np.allclose(values, loss.values(w, z2, z)):
         raise ValueError("the loss is marked symmetric, but swapping z and z2 changes its value")
-    step = 1e-6 * scale
-    rises = [loss.values(w + e, z, z2) - loss.values(w - e, z, z2) for e in step * np.eye(dim)]
-    numeric = np.array(rises).T / (2 * step)
-    errors = abs(claimed - numeric) / (max(abs(numeric).max(), abs(claimed).max()) or 1)
-    trial, k = np.unravel_index(errors.argmax(), errors.shape)
-    if not errors[trial, k] <= tolerance:
+
+    def compare(trials: Indices, directions: Array) -> tuple[Array, Array]:
+        """Return the central differences along unit directions, and the gradient's errors."""
+        here, pair = w[trials], (z[trials], z2[trials])
+        ahead = (loss.values(here + step * directions, *pair) - values[trials]) / step
+        behind = (values[trials] - loss.values(here - step * directions, *pair)) / step
+        central, slope = (ahead + behind) / 2, (claimed[trials] * directions).sum(axis=1)
+        # Within a step of a kink, only the difference on the other side is right.
+        return central, abs(np.array([central, ahead, behind]) - slope).min(axis=0)
+
+    directions = rng.normal(size=w.shape)
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    slopes, errors = compare(np.arange(len(w)), directions)
+    largest = max(abs(slopes).max(), abs(claimed).max())
+    if largest == 0:
         raise ValueError(
-            f"the gradient disagrees with the value: in coordinate {k}, on rows "
-            f"{pairs[trial, 0]} and {pairs[trial, 1]}, it is {claimed[trial, k]:.6g} where finite "
-            f"differences give {numeric[trial, k]:.6g}"
+            f"nothing was checked: the loss is flat and its gradient is zero on all {len(w)} pairs "
+            "tried. Give a sample with pairs that cost something, or another `scale`"
         )
-    return float(errors.max())
+    suspects = np.argsort(-errors)[:_SUSPECTS]
+    by_coordinate = [compare(suspects, np.eye(1, dim, k)) for k in range(dim)]
+    numeric, errors = np.swapaxes(by_coordinate, 0, 1)
+    k, worst = np.unravel_index(errors.argmax(), errors.shape)
+    if not errors[k, worst] <= tolerance * largest:
+        i, j = pairs[suspects[worst]]
+        raise ValueError(
+            f"the gradient disagrees with the value: in coordinate {k}, on rows {i} and {j}, it is "
+            f"{claimed[suspects[worst], k]:.6g} where finite differences give "
+            f"{numeric[k, worst]:.6g}"
+        )
+    return float(errors.max() / largest)
+
+
+def _trial_pairs(rng: np.random.Generator, rows: Array, most: int) -> Indices:
+    """Pair rows with a random one, both ways round, and with the next by label, which may tie."""
+    n, by_label = len(rows), np.argsort(rows[:, -1], kind="stable")
+    own = np.linspace(0, n - 1, min(max(n, _FEWEST_ROWS), most)).round().astype(int)
+    other, neighbour = (own + rng.integers(1, n, len(own))) % n, (own + 1) % n
+    return by_label.take(np.array([np.r_[own, other, own], np.r_[other, own, neighbour]]).T)

@@ -7,7 +7,7 @@ import numpy as np
 
 from pairlib._base import threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import allocation_free, kernel, pointer
+from pairlib._base.compiling import allocation_free, kernel
 from pairlib._loss import Loss
 
 
@@ -19,7 +19,7 @@ class Pilot:
 
     def __init__(self, loss: Loss, rows: Array, reach: int) -> None:
         self._loss, self._rows, self._reach = loss, rows, reach
-        self._gradient = pointer(loss.gradient, "gradient")
+        self._gradient = loss._pointer("gradient", rows.shape[1])
         self._forth = np.arange(1, reach + 1)
         self._both_ways = np.union1d(self._forth, len(rows) - self._forth)
 

@@ -1,6 +1,9 @@
-"""On-average model stability, from runs that share their pairs."""
+"""On-average model stability, from twin runs that share their randomness."""
 
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,11 +12,15 @@ from pairlib._base import checks
 from pairlib._base.checks import Array, Indices
 from pairlib._base.limits import check_memory, check_work
 from pairlib._base.seeds import Seed, generator
-from pairlib._solvers.run import Recorder, Run, checkpoints, step_sizes
-from pairlib._solvers.sgd import drive, stream_keys
+from pairlib._solvers.draws import Rows, Scheme, Streams, stream_keys
+from pairlib._solvers.loop import checked_rule
+from pairlib._solvers.run import Recorder, StationaryStartWarning, checkpoints, step_sizes
+from pairlib._solvers.sgd import drive
 from pairlib.bounds.heavy_tails import hit_chance
 from pairlib.problems._problem import Problem
 from pairlib.schedules import Schedule
+
+Algorithm: TypeAlias = Callable[[Array, int], ArrayLike]
 
 _NUMBERS_AT_ONCE = 2**22
 _PLAIN_RUNS = 50
@@ -32,7 +39,8 @@ class Stability:
     gap
         The generalisation gap E[F(w) - F_S(w)].
     travelled
-        E‖w - w_1‖, from at most 50 plain runs. A run that barely moves is trivially stable.
+        E‖w - w_1‖; for SGD, from at most 50 plain runs. A run that barely moves is trivially
+        stable.
     """
 
     distance: Array
@@ -51,79 +59,212 @@ def stability(
     batch_size: int = 1,
     start: ArrayLike | None = None,
     clip: float | None = None,
+    momentum: float = 0.0,
+    radius: float | None = None,
+    pairs: Scheme = "uniform",
+    output: Literal["last", "average"] = "last",
     importance: bool = True,
     growth: float = 0.0,
 ) -> Stability:
     """Measure the on-average model stability of SGD (Definition 3.5), and its generalisation gap.
 
-    The points are exchangeable, so each repetition draws a fresh sample and replaces its first
-    two. The runs differ only once a pair touches one of those, which at large n may never happen.
-    So that first draw is importance-sampled, and the precision does not decay with n.
+    Each repetition draws a fresh sample and replaces two of its points. The runs differ only once
+    a pair touches one of those, which at large n may never happen. So that event is
+    importance-sampled, and the precision does not decay with n.
 
     Parameters
     ----------
     problem, n
         The law and the loss, and the sample size.
-    schedule, updates, repetitions, seed, batch_size, clip
+    schedule, updates, repetitions, seed, batch_size, clip, momentum, radius, pairs
         As in ``sgd``.
     start
         One w_1 for all runs.
+    output
+        What is measured: the "last" iterate, or the "average" of those that the updates produced.
     importance
         False gives plain coupled runs, whose samples are the distances themselves.
     growth
-        The first draw is sampled in proportion to η_t / t^growth. Any value is unbiased; the best
-        is the power of t by which the runs drift apart.
+        With uniform pairs, the first touch is sampled in proportion to η_t / t^growth. Any value
+        is unbiased; the best is the power of t by which the runs drift apart.
     """
     n, count = checks.integer("n", n, 2), checks.integer("repetitions", repetitions, 1)
-    batch, stops = checks.integer("batch_size", batch_size, 1), checkpoints(updates)
-    each_run = (float(stops[-1]) * batch + n) * (problem.width + problem.dim + 10)
+    rule, stops = checked_rule(batch_size, clip, momentum, radius), checkpoints(updates)
+    if output not in ("last", "average"):
+        raise ValueError(f"output must be last or average, not {output!r}")
+    last = int(stops[-1])
+    each_run = (float(last) * rule.batch + n) * (problem.width + problem.dim + 10)
     check_work(2 * count * each_run, "This stability measurement")
     check_memory(16.0 * (count * len(stops) + n * problem.width), "This stability measurement")
     keys, rng = stream_keys(seed, n, None, count), generator(seed, "neighbours", n)
-    hits, weights = None, np.ones(count)
-    if importance and stops[-1] and n > 3:  # With three points or fewer, every pair touches one.
-        hits, weights = _first_hits(rng, n, schedule, int(stops[-1]), batch, growth, count)
+
+    # SGD treats all rows alike, so it is enough to replace the first two.
+    replaced, weights, hits = np.tile([0, 1], (count, 1)), np.ones(count), None
+    weighted = importance and last > 0 and n > 3  # With fewer points, every pair touches one.
+    if weighted and pairs == "uniform":
+        chances, proposal = _first_hit_laws(n, schedule, last, rule.batch, growth)
+        hits = rng.choice(len(chances), count, p=proposal)
+        weights = chances[hits] / proposal[hits]
 
     def train(samples: Array, runs: slice, first_hits: Indices | None) -> Recorder:
-        state = Recorder(samples, problem.dim, None, start, stops, 0, None, ())
-        drive(problem.loss, samples, schedule, state, keys[runs], batch, clip, None, first_hits)
+        state = Recorder(samples, problem.dim, stops, start=start)
+        draws = Streams(keys[runs], n, pairs, first_hits=first_hits)
+        drive(problem.loss, samples, schedule, rule=rule, draws=draws, state=state)
         return state
 
+    def outputs(state: Recorder) -> Array:
+        return state.run.averages if output == "average" else state.run.iterates
+
     distance, gap = np.empty((2, count, len(stops)))
-    size = max(1, _NUMBERS_AT_ONCE // (n * problem.width + len(stops) * problem.dim))
+    for runs, samples in _stacks(problem, rng, n, count, len(stops)):
+        if runs.start == 0:
+            plain = train(samples[:_PLAIN_RUNS], slice(_PLAIN_RUNS), None)
+            origin = plain.finish().start[:, None]
+        if weighted and pairs != "uniform" and last * rule.batch < n:
+            drawn = Streams(keys[runs], n, pairs).draw(0, last * rule.batch)
+            replaced[runs], weights[runs] = _touched_pairs(rng, drawn, n)
+        first_hits = None if hits is None else hits[runs]
+        w = outputs(train(samples, runs, first_hits))
+        old, new = _replace(problem, rng, samples, replaced[runs])
+        w2 = outputs(train(samples, runs, first_hits))
+        distance[runs], gap[runs] = _compare(problem, (w, old), (w2, new))
+    travelled = np.linalg.norm(outputs(plain) - origin, axis=-1)
+    return Stability(distance * weights[:, None], gap * weights[:, None], travelled)
+
+
+def stability_of(
+    algorithm: Algorithm,
+    problem: Problem,
+    n: int,
+    *,
+    repetitions: int = 1000,
+    seed: Seed = 0,
+    start: ArrayLike | None = None,
+) -> Stability:
+    """Measure the stability and the generalisation gap of any algorithm, as ``stability`` does.
+
+    The two replaced points are at random places, so the algorithm may depend on the order of the
+    rows.
+
+    Parameters
+    ----------
+    algorithm
+        ``algorithm(samples, seed)`` gets a stack (count, n, width), of any count, and an integer.
+        It returns a w for each sample, (count, dim), or several, (count, checkpoints, dim). All
+        its randomness must come from that integer, which a sample and its twin share.
+    problem, n
+        The law, the loss whose gap is measured, and the sample size.
+    repetitions, seed
+        The number of twins, and the seed of their samples and of the algorithm's seeds.
+    start
+        The point that ``travelled`` is measured from. By default 0.
+    """
+    n, count = checks.integer("n", n, 2), checks.integer("repetitions", repetitions, 1)
+    check_work(2.0 * count * n * problem.width, "This stability measurement")
+    check_memory(24.0 * (count + n * problem.width), "This stability measurement")
+    origin = checks.rows("start", np.zeros(problem.dim) if start is None else start, 1, problem.dim)
+    rng, found = generator(seed, "twins", n), []
+
+    def train(samples: Array, shared: int) -> Array:
+        w = checks.finite("the algorithm's result", algorithm(samples.copy(), shared))
+        if w.ndim not in (2, 3) or (len(w), w.shape[-1]) != (len(samples), problem.dim):
+            raise ValueError(
+                f"the algorithm must return a w for each sample, with shape ({len(samples)}, "
+                f"{problem.dim}), not {w.shape}"
+            )
+        return w.reshape(len(w), -1, problem.dim).copy()  # It may use its array again.
+
+    for runs, samples in _stacks(problem, rng, n, count, 1):
+        shared = int(rng.integers(2**31))
+        if runs.start == 0:
+            _check_repeatable(train(samples[:8], shared), train(samples[:8], shared))
+        first = rng.integers(n, size=len(samples))
+        second = (first + rng.integers(1, n, size=len(samples))) % n
+        w = train(samples, shared)
+        old, new = _replace(problem, rng, samples, np.column_stack([first, second]))
+        distance, gap = _compare(problem, (w, old), (train(samples, shared), new))
+        found.append((distance, gap, np.linalg.norm(w - origin, axis=-1)))
+    measured = Stability(*map(np.concatenate, zip(*found, strict=True)))
+    if not measured.travelled.any():
+        message = "no run moved: the algorithm returned its start, so it only looks stable."
+        warnings.warn(message, StationaryStartWarning, stacklevel=2)
+    return measured
+
+
+def _check_repeatable(w: Array, again: Array) -> None:
+    if abs(w - again).max() > 1e-9 * abs(w).max():
+        raise ValueError(
+            "the algorithm gave two answers for the same samples and seed, and that noise would "
+            "pass for instability. Take its randomness from np.random.default_rng(seed)"
+        )
+
+
+def _stacks(
+    problem: Problem, rng: np.random.Generator, n: int, count: int, stops: int
+) -> Iterator[tuple[slice, Array]]:
+    """Yield the repetitions a few at a time, with a fresh sample for each."""
+    size = max(1, _NUMBERS_AT_ONCE // (n * problem.width + stops * problem.dim))
     for first in range(0, count, size):
         runs = slice(first, min(first + size, count))
-        samples = checks.samples(problem.draw(rng, (runs.stop - first, n)))
-        old, new = samples[:, :2].copy(), problem.draw(rng, (len(samples), 2))
-        if first == 0:
-            plain: Run = train(samples[:_PLAIN_RUNS], slice(_PLAIN_RUNS), None).finish()
-        w = train(samples, runs, None if hits is None else hits[runs]).run.iterates
-        samples[:, :2] = new
-        w2 = train(samples, runs, None if hits is None else hits[runs]).run.iterates
-        distance[runs] = np.linalg.norm(w - w2, axis=-1)
-        # Each run is tested on the pair that only the other saw, less its own. Taking both ways
-        # round cancels the part of the loss that has nothing to do with the pair.
-        gap[runs] = (_rise(problem, w, w2, old) + _rise(problem, w2, w, new)) / 2
-    return Stability(distance * weights[:, None], gap * weights[:, None], plain.travelled)
+        yield runs, checks.samples(problem.draw(rng, (runs.stop - first, n)))
 
 
-def _rise(problem: Problem, seen: Array, unseen: Array, pair: Array) -> Array:
-    values = problem.loss.values(np.stack([unseen, seen]), pair[:, :1], pair[:, 1:])
-    return np.asarray(values[0] - values[1])
+def _replace(
+    problem: Problem, rng: np.random.Generator, samples: Array, rows: Indices
+) -> tuple[Array, Array]:
+    """Draw two rows of each sample afresh, in place. Return the old pairs and the new."""
+    places = np.arange(len(samples))[:, None], rows
+    old, new = samples[places], problem.draw(rng, (len(samples), 2))
+    samples[places] = new
+    return old, new
 
 
-def _first_hits(
-    rng: np.random.Generator, n: int, schedule: Schedule, updates: int, batch: int,
-    growth: float, count: int,
-) -> tuple[Indices, Array]:  # fmt: skip
-    """Sample the number of the first draw to touch a replaced point, with its weight."""
+def _compare(
+    problem: Problem, one: tuple[Array, Array], twin: tuple[Array, Array]
+) -> tuple[Array, Array]:
+    """Return the distance and the gap, from each twin's w and the pair that it alone saw.
+
+    The gap is how much worse a pair fares under the run that did not see it. Taking both ways
+    round cancels the part of the loss that has nothing to do with the pair.
+    """
+
+    def rise(seen: Array, unseen: Array, pair: Array) -> Array:
+        values = problem.loss.values(np.stack([unseen, seen]), pair[:, :1], pair[:, 1:])
+        return np.asarray(values[0] - values[1])
+
+    (w, old), (w2, new) = one, twin
+    return np.linalg.norm(w - w2, axis=-1), (rise(w, w2, old) + rise(w2, w, new)) / 2
+
+
+def _first_hit_laws(
+    n: int, schedule: Schedule, updates: int, batch: int, growth: float
+) -> tuple[Array, Array]:
+    """Return the chance that each draw is the first to touch row 0 or 1, and a law to sample."""
     p = float(hit_chance(n))
     draws = np.arange(min(updates * batch, int(50 / p)))  # Later ones have a chance below e^-50.
     t = draws // batch
-    chance = p * (1 - p) ** draws
+    chances = p * (1 - p) ** draws
     effect = step_sizes(schedule, 0, t[-1] + 1)[t] / (t + 1.0) ** checks.number("growth", growth)
     # The floor keeps every draw possible, even one whose own step is zero.
-    proposal = chance * np.maximum(effect, 1e-6 * effect.max() or 1)
-    proposal /= proposal.sum()
-    hits = rng.choice(draws, count, p=proposal)
-    return hits, chance[hits] / proposal[hits]
+    proposal = chances * np.maximum(effect, 1e-6 * effect.max() or 1)
+    return chances, proposal / proposal.sum()
+
+
+def _touched_pairs(rng: np.random.Generator, drawn: Rows, n: int) -> tuple[Indices, Array]:
+    """Pick two rows for each run, evenly among the pairs that hold a row which it draws.
+
+    Replacing any other pair changes nothing. So return too the share of pairs that are of this
+    kind, as the weight.
+    """
+    runs = np.arange(len(drawn))[:, None]
+    untouched = np.ones((len(drawn), n), bool)
+    untouched[runs, drawn.reshape(len(drawn), -1)] = False
+    touched = n - untouched.sum(axis=1)
+    # Number the touched rows first. A pair begins with one of them, or else ends with one.
+    beginning, ending = touched * (n - 1), (n - touched) * touched
+    pick = rng.integers(beginning + ending)
+    i, other = np.divmod(pick, n - 1)
+    late, j = np.divmod(pick - beginning, touched)
+    places = np.where(pick < beginning, [i, other + (other >= i)], [touched + late, j]).T
+    rows = untouched.argsort(axis=1, kind="stable")[runs, places]
+    return rows, (beginning + ending) / (n * (n - 1.0))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks, threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import allocation_free, kernel, pointer
+from pairlib._base.compiling import allocation_free, kernel, naming_failures
 from pairlib._base.limits import check_work
 from pairlib._loss import Loss, Objective
 from pairlib._risk.matrix import MatrixRisk
@@ -98,7 +98,7 @@ def _counted(loss: Loss, samples: Array, counts: Array) -> tuple[Objective, floa
 
 def pair_sum(loss: Loss, rows: Array, weights: Array, own: Array) -> tuple[Objective, float]:
     """Sum f over pairs: rows i and j count weights[i]·weights[j], and i with itself own[i]."""
-    value, gradient = pointer(loss.value, "value"), pointer(loss.gradient, "gradient")
+    value, gradient = (loss._pointer(role, rows.shape[2]) for role in ("value", "gradient"))
     n = rows.shape[1]
     row_work = n * (rows.shape[2] + loss._dimension(rows) + 10.0)
     blocks = threads.pieces(n, row_work)
@@ -108,17 +108,18 @@ def pair_sum(loss: Loss, rows: Array, weights: Array, own: Array) -> tuple[Objec
             runs, block = task
             mine = runs if len(rows) > 1 else slice(None)
             sums = np.zeros((len(w[runs]), 1 + w.shape[1]))
-            _add_pairs(
-                value,
-                gradient,
-                params=loss._params,
-                symmetric=loss.symmetric,
-                weighted=(rows[mine], weights[mine], own[mine]),
-                ws=w[runs],
-                block=(block.start, block.stop),
-                scratch=(np.zeros(w.shape[1]), np.zeros(1 + w.shape[1])),
-                sums=sums,
-            )
+            with naming_failures():
+                _add_pairs(
+                    value,
+                    gradient,
+                    params=loss._params,
+                    symmetric=loss.symmetric,
+                    weighted=(rows[mine], weights[mine], own[mine]),
+                    ws=w[runs],
+                    block=(block.start, block.stop),
+                    scratch=(np.zeros(w.shape[1]), np.zeros(1 + w.shape[1])),
+                    sums=sums,
+                )
             return sums
 
         tasks = [(runs, block) for runs in threads.pieces(len(w), n * row_work) for block in blocks]

@@ -1,36 +1,109 @@
-"""The pairs that SGD draws: a function of the stream's key and the number of the draw alone."""
+"""The pairs that SGD draws. Each run has a stream, which depends on its key alone."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from pairlib._base import checks
 from pairlib._base.checks import Indices
 from pairlib._base.compiling import inlined, kernel
+from pairlib._base.limits import check_memory
+from pairlib._base.seeds import Seed, generator
+
+Scheme: TypeAlias = Literal["uniform", "previous", "shuffle"]
+Rows: TypeAlias = NDArray[np.uint32]
 
 _U = np.uint64
-FREE = -1  # As a first hit: no draw is conditioned.
 
 
-def draw_pairs(
-    keys: Indices, first_hits: Indices, n: int, split: int, done: int, count: int
-) -> NDArray[np.uint32]:
-    """Return the ``count`` pairs after the first ``done`` of each stream: (runs, count, 2)."""
-    pairs = np.empty((len(keys), count, 2), np.uint32)
-    _fill(keys, first_hits, n, split, done, pairs)
-    return pairs
+def stream_keys(seed: Seed, n: int, streams: ArrayLike | None, count: int) -> Indices:
+    numbers = np.arange(count) if streams is None else np.asarray(streams)
+    if numbers.shape != (count,) or numbers.dtype.kind not in "iu" or numbers.min() < 0:
+        raise ValueError(f"streams must be {count} non-negative integers, one for each run")
+    check_memory(8.0 * numbers.max(), "These streams")
+    return np.asarray(generator(seed, "pairs", n).integers(2**63, size=numbers.max() + 1)[numbers])
+
+
+class Streams:
+    """The pairs of many runs. ``scheme`` and ``split`` are ``pairs`` and ``split`` of ``sgd``.
+
+    ``first_hits`` conditions uniform pairs: it is the number of each run's first draw to touch row
+    0 or 1.
+    """
+
+    def __init__(
+        self,
+        keys: Indices,
+        n: int,
+        scheme: Scheme,
+        *,
+        split: int | None = None,
+        first_hits: Indices | None = None,
+    ) -> None:
+        if scheme not in get_args(Scheme):
+            raise ValueError(f"pairs must be one of {', '.join(get_args(Scheme))}, not {scheme!r}")
+        if split is not None and checks.integer("split", split, 1) >= n:
+            raise ValueError(f"split must leave rows on both sides, but it is {split} and n is {n}")
+        if split is not None and scheme != "uniform":
+            raise ValueError(f"split needs pairs='uniform', not {scheme!r}")
+        self._keys, self._n, self._scheme, self._split = keys, n, scheme, int(split or 0)
+        self._first_hits = np.full(len(keys), -1) if first_hits is None else first_hits
+        # What a run remembers of its earlier draws: its latest row, or the order of its pass.
+        remembered = n if scheme == "shuffle" else 1
+        check_memory(4.0 * len(keys) * remembered, "Shuffling these runs")
+        self._memory = np.tile(np.arange(remembered, dtype=np.uint32), (len(keys), 1))
+
+    def draw(self, done: int, count: int, runs: slice = slice(None)) -> Rows:
+        """Return the next ``count`` pairs of runs that have drawn ``done``: (runs, count, 2)."""
+        keys = self._keys[runs]
+        pairs = np.empty((len(keys), count, 2), np.uint32)
+        if self._scheme == "uniform":
+            _uniform(keys, self._first_hits[runs], self._n, self._split, done, pairs)
+        elif self._scheme == "previous":
+            _previous(keys, self._memory[runs], self._n, done, pairs)
+        else:
+            _shuffle(keys, self._memory[runs], done, pairs)
+        return pairs
 
 
 @kernel
-def _fill(keys: Indices, first_hits: Indices, n: int, split: int, done: int, pairs: Any) -> None:
+def _uniform(
+    keys: Indices, first_hits: Indices, n: int, split: int, done: int, pairs: Rows
+) -> None:
     for run in range(len(keys)):
         key, hit, mine = keys[run], first_hits[run], pairs[run]
         conditioned = min(max(hit + 1 - done, 0), len(mine))
         for t in range(conditioned):
             mine[t, 0], mine[t, 1] = _conditioned_pair(_bits(key, done + t), n, done + t == hit)
-        rest = mine[conditioned:].reshape(-1)
+        rest = mine[conditioned:].reshape(-1)  # Flat, so that the loop can use SIMD.
         for t in range(len(rest) // 2):
             rest[2 * t], rest[2 * t + 1] = _free_pair(_bits(key, done + conditioned + t), n, split)
+
+
+@kernel
+def _previous(keys: Indices, latest: Rows, n: int, done: int, pairs: Rows) -> None:
+    for run in range(len(keys)):
+        for t in range(pairs.shape[1]):
+            opening, other = _two_indices(_bits(keys[run], done + t), n, n - 1)
+            before = opening if done + t == 0 else latest[run, 0]
+            latest[run, 0] = other + (other >= before)
+            pairs[run, t, 0], pairs[run, t, 1] = latest[run, 0], before
+
+
+@kernel
+def _shuffle(keys: Indices, orders: Rows, done: int, pairs: Rows) -> None:
+    """Take two steps of a Fisher-Yates shuffle for each pair."""
+    n = orders.shape[1]
+    for run in range(len(keys)):
+        order = orders[run]
+        for t in range(pairs.shape[1]):
+            used = 2 * ((done + t) % (n // 2))
+            picks = _two_indices(_bits(keys[run], done + t), n - used, n - used - 1)
+            for side in range(2):
+                here, there = used + side, used + side + picks[side]
+                order[here], order[there] = order[there], order[here]
+                pairs[run, t, side] = order[here]
 
 
 @inlined

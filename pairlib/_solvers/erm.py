@@ -85,7 +85,10 @@ def erm(
             best = min(results, key=lambda result: np.nan_to_num(result.fun, nan=np.inf))
             norm = np.linalg.norm(best.jac)
             if not np.isfinite(best.fun + norm):
-                raise FloatingPointError("the loss or its gradient is not finite from any start")
+                raise FloatingPointError(
+                    "the loss or its gradient is not finite from any start: look for a division "
+                    "by zero or an overflow on some pair, such as two tied rows"
+                )
             passes = sum(result.nfev for result in results)
             found.append((best.x, best.fun, norm, norm <= tolerance, passes))
     if np.ndim(sample) == 2:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._base.compiling import kernel
+from pairlib._base.compiling import kernel, naming_failures
 from pairlib._loss import Loss
 from pairlib._risk.empirical import objective
 from pairlib._solvers.run import DIVERGED, DivergenceError, Recorder, Run, Track
@@ -31,12 +31,15 @@ def gd(
     """
     samples = checks.samples(sample)
     dim = loss._dimension(samples)
-    state = Recorder(samples, dim, None, start, updates, burn_in, track, track_params)
+    state = Recorder(
+        samples, dim, updates, start=start, burn_in=burn_in, track=track, track_params=track_params
+    )
     risk, work = objective(loss, samples)
     for done, steps in state.stretches(schedule, work, "GD"):
         for update, step in enumerate(steps, done + 1):
             if state.tracking:
-                _add_tracked(state.track, state.w, state.track_params, step, state.tracked)
+                with naming_failures("`track`"):
+                    _add_tracked(state.track, state.w, state.track_params, step, state.tracked)
             state.w -= step * risk(state.w)[1]
             state.total += state.w
             bounded = np.abs(state.w) < DIVERGED

@@ -31,7 +31,7 @@ class DivergenceError(FloatingPointError):
     def __str__(self) -> str:
         return (
             f"the run diverged at step {self.update} (repetition {self.repetition}): "
-            "lower the step size, or check that the gradient is finite"
+            "lower the step size, or check that the gradient is finite, on tied rows too"
         )
 
 
@@ -115,9 +115,17 @@ class Recorder:
     """The state of a batch of runs. A solver advances it through each of ``stretches``."""
 
     def __init__(
-        self, samples: Array, dim: int, repetitions: int | None, start: ArrayLike | None,
-        updates: ArrayLike, burn_in: int, track: Track | None, track_params: ArrayLike,
-    ) -> None:  # fmt: skip
+        self,
+        samples: Array,
+        dim: int,
+        updates: ArrayLike,
+        *,
+        repetitions: int | None = None,
+        start: ArrayLike | None = None,
+        burn_in: int = 0,
+        track: Track | None = None,
+        track_params: ArrayLike = (),
+    ) -> None:
         if repetitions is None:
             repetitions = max(len(samples), len(np.atleast_2d(0 if start is None else start)))
         self.count = count = checks.integer("repetitions", repetitions, 1)
@@ -130,14 +138,17 @@ class Recorder:
         self.tracking = track is not None
         given = np.atleast_1d(track_params)
         self.track_params = checks.rows("track_params", given, count, given.shape[-1])
-        if track is not None:  # In Python first, where a wrong index is an error and not a crash.
+        if track is not None:  # In Python first, whose errors say more.
             plain(track)(self.w[0].copy(), self.track_params[0])
         self.track: Any = pointer(track or _untracked, "track")
         shape = (count, len(self.stops))
         self.run = Run(
-            self.stops, np.empty((*shape, dim)), np.empty((*shape, dim)), np.zeros(shape),
-            self.w.copy(),
-        )  # fmt: skip
+            updates=self.stops,
+            iterates=np.empty((*shape, dim)),
+            averages=np.empty((*shape, dim)),
+            tracked=np.zeros(shape),
+            start=self.w.copy(),
+        )
 
     def stretches(
         self, schedule: Schedule, work: float, name: str, together: int = 1

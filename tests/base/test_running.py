@@ -1,13 +1,11 @@
 """Threads, the disk cache, memory, progress and Ctrl-C."""
 
-import ast
 import os
 import signal
 import subprocess
 import sys
 import tracemalloc
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -64,18 +62,6 @@ with install_recorder("numba:run_pass") as recorder:
 """
     ours, with_another = python(code, stdout=subprocess.PIPE).communicate()[0].split()
     assert int(ours) == 0 < int(with_another)
-
-
-def test_no_kernel_is_imported_from_another_file():
-    """numba would keep the old callee in the caller's cached code. An old exp is still exp."""
-    for path in Path(pl.__file__).parent.rglob("*.py"):
-        if "pairlib._base.compiling" not in path.read_text(encoding="utf-8"):
-            continue
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("pairlib"):
-                names = [getattr(import_module(node.module), alias.name) for alias in node.names]
-                kernels = {name.__name__ for name in names if hasattr(name, "py_func")}
-                assert kernels <= {"exp"}, path
 
 
 def test_the_memory_of_sgd_does_not_grow_with_the_steps():

@@ -8,7 +8,7 @@ from scipy import sparse
 
 import pairlib as pl
 from pairlib._risk.smooth import SmoothSum
-from pairlib._solvers.sgd import stream_keys
+from pairlib._solvers.draws import stream_keys
 
 SCHEDULE = pl.schedules.polynomial(0.5, decay=0.5)
 

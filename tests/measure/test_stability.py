@@ -1,6 +1,6 @@
 """Coupled runs and the enumeration, against each other, a recursion and closed forms."""
 
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
 import numpy as np
 import pytest
@@ -21,6 +21,7 @@ def gradient(w, z, z2, params, out):
 
 
 LOPSIDED = pl.Loss(value, gradient, 1)
+TINY = pl.problems.discrete(LOPSIDED, ATOMS, LAW)
 
 
 def test_enumeration_equals_the_definition_written_as_loops():
@@ -61,13 +62,119 @@ def test_coupled_runs_are_unbiased_at_every_checkpoint(n, batch, updates, import
         LOPSIDED, ATOMS, LAW, n=n, schedule=SCHEDULE, updates=updates, batch_size=batch
     )
     found = pl.stability(
-        pl.problems.discrete(LOPSIDED, ATOMS, LAW), n, SCHEDULE, range(1, updates + 1),
-        batch_size=batch, repetitions=100_000, importance=importance, growth=0.5,
-    )  # fmt: skip
+        TINY,
+        n,
+        SCHEDULE,
+        range(1, updates + 1),
+        batch_size=batch,
+        repetitions=100_000,
+        importance=importance,
+        growth=0.5,
+    )
     gap = exact.risk() - exact.empirical_risk()
     for samples, truth in [(found.distance, exact.stability()), (found.gap, gap)]:
         assert (abs(samples.mean(axis=0) - truth[1:]) < 4 * sem(samples)).all()
         assert (sem(samples) < 0.02 * abs(truth[1:])).all()
+
+
+def enumerated(n, paths, momentum=0.0, radius=np.inf, output="last"):
+    """The stability and the gap of SGD over these equally likely sequences of pairs."""
+    labels = np.array(list(product(range(2), repeat=n + 2)))
+    rows, chances, paths = np.ravel(ATOMS)[labels], np.take(LAW, labels).prod(1), np.array(paths)
+
+    def train(samples):
+        w, velocity, iterates = np.zeros((len(samples), len(paths))), 0, []
+        for t, (i, j) in enumerate(paths.transpose(1, 2, 0), 1):
+            slope = [None]
+            gradient([w], [samples[:, i]], [samples[:, j]], None, slope)
+            velocity = momentum * velocity + slope[0]
+            w = np.clip(w - 0.9 / t * velocity, -radius, radius)
+            iterates.append(w)
+        return np.mean(iterates, axis=0) if output == "average" else w
+
+    w, distances, gaps = train(rows), [], []
+    for i, j in permutations(range(n), 2):
+        twin = rows.copy()
+        twin[:, [i, j]] = rows[:, n:]
+        distances.append(abs(w - train(twin)))
+        fresh, seen = (value([w], [z[:, [i]]], [z[:, [j]]], None) for z in (twin, rows))
+        gaps.append(fresh - seen)
+    return [chances @ np.mean(found, axis=(0, 2)) for found in (distances, gaps)]
+
+
+def assert_estimates(found, exact):
+    for samples, truth in zip([found.distance[:, 0], found.gap[:, 0]], exact, strict=True):
+        assert abs(samples.mean() - truth) < 4 * sem(samples) < 0.08 * abs(truth)
+
+
+def sequences(scheme, n, updates):
+    if scheme == "shuffle":
+        passes = product(permutations(range(n), n // 2 * 2), repeat=-(-updates // (n // 2)))
+        return [np.reshape(rows, (-1, 2))[:updates] for rows in passes]
+    paths = product(permutations(range(n), 2), repeat=updates)
+    chained = scheme == "previous"
+    return [p for p in paths if not chained or all(a[0] == b[1] for a, b in pairwise(p))]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "n", "updates", "options"),
+    [
+        ("uniform", 4, 2, {"momentum": 0.8}),
+        ("uniform", 4, 2, {"radius": 0.4}),
+        ("uniform", 4, 2, {"output": "average"}),
+        ("previous", 5, 2, {}),
+        ("previous", 3, 4, {}),
+        ("shuffle", 6, 2, {}),
+        ("shuffle", 4, 3, {"momentum": 0.5, "radius": 1, "output": "average"}),
+    ],
+)
+def test_each_option_agrees_with_enumeration(scheme, n, updates, options):
+    found = pl.stability(TINY, n, SCHEDULE, updates, repetitions=60_000, pairs=scheme, **options)
+    assert_estimates(found, enumerated(n, sequences(scheme, n, updates), **options))
+
+
+def test_any_algorithm_agrees_with_enumeration():
+    def sgd(samples, seed):
+        return pl.sgd(LOPSIDED, samples, SCHEDULE, 2, seed=seed).last
+
+    found = pl.stability_of(sgd, TINY, 4, repetitions=60_000)
+    assert_estimates(found, enumerated(4, sequences("uniform", 4, 2)))
+
+
+def test_an_algorithm_may_depend_on_the_order_of_the_rows():
+    def last_two_rows(samples, seed):
+        return pl.sgd(LOPSIDED, samples[:, -2:], SCHEDULE, 1, seed=seed).last
+
+    found = pl.stability_of(last_two_rows, TINY, 5, repetitions=60_000)
+    assert_estimates(found, enumerated(5, [[(3, 4)], [(4, 3)]]))
+
+
+def test_the_paired_gap_of_a_mean_is_precise_at_a_large_n():
+    def mean(samples, seed):
+        samples.sort(axis=1)  # This must not reach the twin.
+        return samples.mean(axis=1)
+
+    gaps = pl.stability_of(mean, pl.problems.location(), 800, repetitions=400).gap[:, 0]
+    assert abs(gaps.mean() - 1 / 800) < 4 * sem(gaps) < 0.4 / 800
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "message"),
+    [
+        (lambda samples, seed: samples[0, 0], "a w for each sample"),
+        (lambda samples, seed: samples[:, 0] * np.nan, "NaN"),
+        (lambda samples, seed: np.random.default_rng().random((len(samples), 1)), "two answers"),
+    ],
+)
+def test_a_faulty_algorithm_is_named(algorithm, message):
+    with pytest.raises(ValueError, match=message):
+        pl.stability_of(algorithm, TINY, 5, repetitions=10)
+
+
+@pytest.mark.parametrize("scheme", ["previous", "shuffle"])
+def test_other_pairs_keep_their_precision_at_a_large_n(scheme):
+    distances = pl.stability(TINY, 2000, pl.schedules.constant(0.1), 5, pairs=scheme).distance
+    assert distances.var() < 3 * distances.mean() ** 2
 
 
 def test_precision_does_not_decay_with_n():
@@ -91,3 +198,5 @@ def test_a_stuck_run_is_not_passed_off_as_stable():
     problem = pl.problems.discrete(pl.losses.metric(1), np.eye(3))
     with pytest.warns(pl.StationaryStartWarning):
         pl.stability(problem, 5, SCHEDULE, 4, repetitions=5)
+    with pytest.warns(pl.StationaryStartWarning):
+        pl.stability_of(lambda samples, seed: 0 * samples[:, 0], TINY, 5, repetitions=5)

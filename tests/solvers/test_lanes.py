@@ -4,17 +4,19 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import pairlib as pl
 from pairlib._solvers import lanes
-from pairlib.losses import error_entropy, ranking
+from pairlib.losses import error_entropy, margin, ranking
 from pairlib.schedules import constant, polynomial
 
 LOSSES = {
     **{k: ranking(k, alpha=0.1, weight=1.5) for k in ("squared", "logistic", "hinge", "sigmoid")},
     "entropy": error_entropy(0.7, alpha=0.1),
+    "margin": margin(lambda u: sympy.Max(0, 1 - u) ** 2 - sympy.tanh(u), alpha=0.1, weight=1.5),
 }
 
 

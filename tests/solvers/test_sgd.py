@@ -1,5 +1,7 @@
 """SGD against a plain NumPy loop on the same pairs, and the law of those pairs."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from scipy.stats import chisquare
@@ -14,14 +16,16 @@ SCHEDULES = {
 }
 
 
-def numpy_sgd(loss, sample, step, pairs, start, clip=np.inf):
-    path = [np.array(start, dtype=float)]
+def numpy_sgd(loss, sample, step, pairs, start, clip=np.inf, momentum=0, radius=np.inf):
+    path, velocity = [np.array(start, dtype=float)], 0
     for t, batch in enumerate(pairs, 1):
         gradients = np.zeros((len(batch), len(start)))
         for out, (i, j) in zip(gradients, batch, strict=True):
             loss.gradient(path[-1], sample[i], sample[j], loss.params, out)
             out *= min(1, clip / (np.linalg.norm(out) or 1e-300))
-        path.append(path[-1] - step(t) * gradients.mean(axis=0))
+        velocity = momentum * velocity + gradients.mean(axis=0)
+        w = path[-1] - step(t) * velocity
+        path.append(w * min(1, radius / (np.linalg.norm(w) or 1e-300)))
     return np.array(path)
 
 
@@ -35,9 +39,17 @@ def test_checkpoints_averages_and_tracking_match_numpy(name, batch, clip):
     (schedule, step), stops = SCHEDULES[name], [0, 1, 7, 30]
     samples = WARPED.sample(6, 3, seed=1)
     run = pl.sgd(
-        WARPED.loss, samples, schedule, stops, batch_size=batch, seed=5, clip=clip, burn_in=4,
-        track=scaled_square, track_params=[[1], [2], [3]],
-    )  # fmt: skip
+        WARPED.loss,
+        samples,
+        schedule,
+        stops,
+        batch_size=batch,
+        seed=5,
+        clip=clip,
+        burn_in=4,
+        track=scaled_square,
+        track_params=[[1], [2], [3]],
+    )
     pairs = pl.drawn_pairs(6, 30 * batch, repetitions=3, seed=5).reshape(3, 30, batch, 2)
     for r in range(3):
         path = numpy_sgd(WARPED.loss, samples[r], step, pairs[r], [0, 0], clip or np.inf)
@@ -60,9 +72,40 @@ def test_built_in_losses_match_numpy_from_a_given_start(surrogate, split):
     assert run.last[1] == pytest.approx(numpy_sgd(loss, sample, step, pairs, [1, -1])[-1])
 
 
+@pytest.mark.parametrize("scheme", ["uniform", "previous", "shuffle"])
+@pytest.mark.parametrize("batch", [1, 3])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"momentum": 0.9}, {"radius": 0.3}, {"momentum": 0.5, "radius": 0.3, "clip": 0.5}],
+)
+def test_momentum_projection_and_other_pairs_match_numpy(scheme, batch, options):
+    loss, (schedule, step) = pl.losses.ranking(), (pl.schedules.constant(0.2), lambda t: 0.2)
+    samples, stops = np.random.default_rng(0).normal(size=(20, 7, 3)), [1, 5, 30]
+    run = pl.sgd(loss, samples, schedule, stops, batch_size=batch, pairs=scheme, **options)
+    pairs = pl.drawn_pairs(7, 30 * batch, repetitions=20, pairs=scheme).reshape(20, 30, batch, 2)
+    for r in (0, 19):
+        path = numpy_sgd(loss, samples[r], step, pairs[r], [0, 0], **options)
+        assert run.iterates[r] == pytest.approx(path[stops], abs=1e-12)
+        assert run.averages[r, -1] == pytest.approx(path[1:].mean(axis=0), abs=1e-12)
+
+
+def test_previous_pairs_each_new_row_with_the_one_before():
+    pairs = pl.drawn_pairs(5, 100, repetitions=3, pairs="previous")
+    assert (pairs[:, 1:, 1] == pairs[:, :-1, 0]).all()
+
+
+@pytest.mark.parametrize("n", [4, 5])
+def test_a_shuffled_pass_repeats_no_row_and_is_any_order_with_equal_chance(n):
+    passes = pl.drawn_pairs(n, 2 * 6000, pairs="shuffle").reshape(-1, 4)
+    orders, counts = np.unique(passes, axis=0, return_counts=True)
+    assert orders.tolist() == list(map(list, permutations(range(n), 4)))
+    assert chisquare(counts).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("scheme", ["uniform", "previous", "shuffle"])
 @pytest.mark.parametrize("n", [2, 3, 7])
-def test_pairs_are_uniform_ordered_and_never_a_point_with_itself(n):
-    i, j = pl.drawn_pairs(n, 5000, repetitions=8).reshape(-1, 2).T
+def test_pairs_are_uniform_ordered_and_never_a_point_with_itself(n, scheme):
+    i, j = pl.drawn_pairs(n, 3, repetitions=9000, pairs=scheme)[:, -1].T
     counts = np.bincount(i * n + j, minlength=n * n).reshape(n, n)
     assert not counts.diagonal().any()
     assert chisquare(counts[~np.eye(n, dtype=bool)]).pvalue > 1e-3
@@ -119,6 +162,10 @@ def test_a_stationary_start_is_reported(solver):
         ({"repetitions": 0}, "repetitions"),
         ({"start": [1, 2, 3]}, "start"),
         ({"clip": -1}, "clip"),
+        ({"momentum": 1}, "momentum"),
+        ({"radius": 0}, "radius"),
+        ({"pairs": "cyclic"}, "pairs must be one of"),
+        ({"pairs": "shuffle", "split": 2}, "split needs"),
         ({"seed": -1}, "seed"),
         ({"split": 5}, "split"),
         ({"schedule": lambda t: 3 - t}, "negative step at t = 4"),
