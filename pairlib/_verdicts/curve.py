@@ -7,11 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv, stdtrit
+from scipy.special import stdtrit
 
 from pairlib._base import checks
 from pairlib._base.checks import Array, Indices
 from pairlib._base.seeds import generator
+from pairlib._verdicts import bands
 
 Samples: TypeAlias = Array | Sequence[ArrayLike]
 
@@ -33,7 +34,8 @@ class Curve:
     x
         The axis: positive, and increasing towards the limit that a rate is about.
     values, low, high
-        The estimate, and a 99% band that covers all the points at once.
+        The estimate, and a 99% band that covers all the points at once. An end is infinite where
+        the runs are too few to limit it.
     axis, quantity
         The labels of x and of the values. They may hold TeX between dollar signs.
     """
@@ -46,6 +48,7 @@ class Curve:
     quantity: str
     _resampled: Array
     _groups: int
+    _lacks: str = ""  # Why a band is unbounded, and what would bound it.
 
     @classmethod
     def exact(cls, x: ArrayLike, values: ArrayLike, axis: str = "", quantity: str = "") -> "Curve":
@@ -57,15 +60,13 @@ class Curve:
 
     @classmethod
     def mean(cls, x: ArrayLike, samples: Samples, axis: str = "", quantity: str = "") -> "Curve":
-        """The mean over the repetitions, with Student's intervals."""
+        """The mean over the repetitions, with Student's intervals lengthened for skewness.
+
+        The band is unbounded where a few runs carry the mean, or where every run is zero.
+        """
         grid, columns = _columns(x, samples)
-        values = np.array([column.mean() for column in columns])
-        counts = np.array([len(column) for column in columns])
-        errors = np.array([column.std(ddof=1) for column in columns]) / np.sqrt(counts)
-        margin = stdtrit(counts - 1, 1 - MISS / (2 * len(grid))) * errors
-        return cls(
-            grid, values, values - margin, values + margin, axis, quantity, *_resample(columns)
-        )
+        found = [bands.of_mean(column, _tail(grid)) for column in columns]
+        return cls._banded(grid, found, (axis, quantity), _resample(columns))
 
     @classmethod
     def frequency(
@@ -75,11 +76,8 @@ class Curve:
         grid, columns = _columns(x, events)
         if not all(np.isin(column, (0, 1)).all() for column in columns):
             raise ValueError("events must be true or false")
-        hits, counts = np.array([(column.sum(), len(column)) for column in columns]).T
-        tail = MISS / (2 * len(grid))
-        low = np.where(hits > 0, betaincinv(hits, counts - hits + 1, tail), 0.0)
-        high = np.where(hits < counts, betaincinv(hits + 1, counts - hits, 1 - tail), 1.0)
-        return cls(grid, hits / counts, low, high, axis, quantity, *_resample(columns))
+        found = [bands.of_frequency(column, _tail(grid)) for column in columns]
+        return cls._banded(grid, found, (axis, quantity), _resample(columns))
 
     @classmethod
     def quantile(
@@ -89,8 +87,6 @@ class Curve:
 
         With too few repetitions for so far a quantile, the band is unbounded on that side.
         """
-        from scipy.stats import binom  # Too slow to import with the package.
-
         grid, columns = _columns(x, samples)
         levels = np.broadcast_to(checks.finite("level", level), grid.shape)
         if ((levels <= 0) | (levels >= 1)).any():
@@ -99,15 +95,25 @@ class Curve:
         # Resample the share of repetitions below the quantile, and map it back (Woodruff).
         below = [o.argsort() < q * len(o) for o, q in zip(orders, levels, strict=True)]
         shares, groups = _resample([flags.astype(float) for flags in below])
-        tail, found, resampled = MISS / (2 * len(grid)), [], []
+        found, resampled = [], []
         for point, (column, q) in enumerate(zip(columns, levels, strict=True)):
             count, ordered = len(column), column[orders[point]]
-            ranks = binom.ppf([tail, 1 - tail], count, q).astype(int) + [0, 1]
-            found.append([np.quantile(ordered, q), *np.r_[-np.inf, ordered, np.inf][ranks]])
+            found.append(bands.of_quantile(ordered, float(q), _tail(grid)))
             shifted = q + below[point].mean() - shares[:, point]
             resampled.append(np.interp(shifted * (count - 1), np.arange(count), ordered))
-        values, low, high = np.array(found).T
-        return cls(grid, values, low, high, axis, quantity, np.array(resampled).T, groups)
+        return cls._banded(grid, found, (axis, quantity), (np.array(resampled).T, groups))
+
+    @classmethod
+    def _banded(
+        cls,
+        x: Array,
+        found: list[bands.Band],
+        labels: tuple[str, str],
+        resamples: tuple[Array, int],
+    ) -> "Curve":
+        values, low, high = np.array([(band.value, band.low, band.high) for band in found]).T
+        lacks = next((band.lacks for band in reversed(found) if band.lacks), "")
+        return cls(x, values, low, high, *labels, *resamples, lacks)
 
     @classmethod
     def _stored(cls, points: Mapping[str, ArrayLike], axis: str, quantity: str) -> "Curve":
@@ -122,9 +128,13 @@ class Curve:
         if (by <= 0).any():
             raise ValueError("factor must be positive")
         return replace(
-            self, values=self.values * by, low=self.low * by, high=self.high * by,
-            quantity=quantity or self.quantity, _resampled=self._resampled * by,
-        )  # fmt: skip
+            self,
+            values=self.values * by,
+            low=self.low * by,
+            high=self.high * by,
+            quantity=quantity or self.quantity,
+            _resampled=self._resampled * by,
+        )
 
     def __abs__(self) -> "Curve":
         low, high = (
@@ -144,19 +154,40 @@ class Curve:
     def slope(self, fit: float = 0.5) -> tuple[float, float, float] | None:
         """Return the log-log slope over the last ``fit`` of the axis, and its 99% interval.
 
-        There is none for a single point, or where a value in that range is not positive.
+        There is none for a single point, or where a value in that range is not positive. Where
+        the band in that range is unbounded, so is the interval.
         """
         used = self._far_end(checks.number("fit", fit, 0, 1))
         if len(used) < 2 or not self._groups or (self.values[used] <= 0).any():
             return None
-        centred = np.log(self.x[used]) - np.log(self.x[used]).mean()
-        weights = centred / (centred @ centred)
-        # A resample that is not positive has no logarithm: the floor makes the interval wide.
-        resampled = np.maximum(self._resampled[:, used], 1e-6 * self.values[used])
-        spread = (np.log(resampled) @ weights).std() * np.sqrt(self._groups / (self._groups - 1))
-        slope = float(np.log(self.values[used]) @ weights)
-        margin = float(stdtrit(self._groups - 1, 1 - MISS / 2) * spread)
+        slope, margin = self._log_sum(self._slope_weights(used))
         return slope, slope - margin, slope + margin
+
+    def _slope_weights(self, used: Indices) -> Array:
+        """Return the weights of the log values in the least-squares slope through some points."""
+        centred = np.log(self.x[used]) - np.log(self.x[used]).mean()
+        weights = np.zeros(len(self.x))
+        weights[used] = centred / (centred @ centred)
+        return weights
+
+    def _log_sum(self, weights: Array) -> tuple[float, float]:
+        """Return a weighted sum of the log values, and the half-width of its 99% interval."""
+        used = np.flatnonzero(weights)
+        values = self.values[used]
+        if (values <= 0).any():
+            return np.nan, np.inf
+        total = float(np.log(values) @ weights[used])
+        if not np.isfinite(self.high[used]).all():
+            return total, np.inf
+        # A resample that is not positive has no logarithm: the floor makes the interval wide.
+        resampled = np.log(np.maximum(self._resampled[:, used], 1e-6 * values)) @ weights[used]
+        spread = resampled.std() * np.sqrt(self._groups / (self._groups - 1))
+        return total, float(stdtrit(self._groups - 1, 1 - MISS / 2) * spread)
+
+
+def _tail(grid: Array) -> float:
+    """The chance allowed beyond each end of the band at each point."""
+    return MISS / (2 * len(grid))
 
 
 def _grid(x: ArrayLike) -> Array:
@@ -188,8 +219,8 @@ def _resampling_counts(groups: int) -> Array:
 def _resample(columns: list[Array]) -> tuple[Array, int]:
     """Return the resampled means (resamples, points) and the number of groups behind them."""
     groups = min(_GROUPS, *map(len, columns))
-    counts, means = _resampling_counts(groups), []
-    for column in columns:
-        group = np.arange(len(column)) % groups
-        means.append(counts @ np.bincount(group, column) / (counts @ np.bincount(group)))
-    return np.array(means).T, groups
+    members = [np.arange(len(column)) % groups for column in columns]
+    sums = np.array([np.bincount(*pair) for pair in zip(members, columns, strict=True)]).T
+    sizes = np.array([np.bincount(member) for member in members], dtype=float).T
+    counts = _resampling_counts(groups)
+    return counts @ sums / (counts @ sizes), groups

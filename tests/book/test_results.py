@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from pairlib.bounds.claims import catalogue
+
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
@@ -41,3 +43,21 @@ def test_orders_are_accepted_only_at_the_precision_that_the_judge_is_calibrated_
     ]
     margins = {(f["notebook"], f["id"]): f["slope_interval"][1] - f["slope"] for f in accepted}
     assert {name: margin for name, margin in margins.items() if margin > 0.08} == {}
+
+
+def test_every_finding_gives_its_reason(findings):
+    assert [(f["notebook"], f["id"]) for f in findings if not f["reason"]] == []
+
+
+def test_the_papers_claims_and_our_repairs_come_from_the_catalogue(findings):
+    fields = ("statement", "rate", "assumes", "status")
+    listed = {tuple(getattr(claim, name) for name in fields) for claim in catalogue().values()}
+    stated = [
+        f for f in findings if f["status"] and not f["notebook"].startswith("applications/your")
+    ]
+    assert [f["id"] for f in stated if tuple(f[name] for name in fields) not in listed] == []
+
+
+def test_every_false_statement_is_violated_somewhere(findings):
+    false = {f["statement"] for f in findings if f["status"] == "false as stated"}
+    assert false - {f["statement"] for f in findings if f["outcome"] == "violated"} == set()

@@ -94,10 +94,11 @@ def test_the_slope_is_fitted_on_the_far_end_and_the_ratio_is_the_largest():
 
 
 def test_bands_are_students_and_clopper_pearsons():
-    values = np.random.default_rng(0).normal(size=40)
+    half = np.random.default_rng(0).normal(size=20)
+    values = 1 + np.r_[half, -half]  # With no skew.
     curve = pl.Curve.mean([1, 2], [values, values])
     assert (curve.low[0], curve.high[0]) == pytest.approx(
-        stats.ttest_1samp(values, 0).confidence_interval(0.995)
+        tuple(stats.ttest_1samp(values, 0).confidence_interval(0.995))
     )
     for hits in (0, 3, 40):
         curve = pl.Curve.frequency(1, np.arange(40) < hits)
