@@ -52,6 +52,7 @@ parts:
       - file: book/beyond/clipping
       - file: book/beyond/optimizers
       - file: book/beyond/worst_case
+      - file: book/beyond/calibration
   - caption: Manual
     chapters:
       - file: book/manual/install
