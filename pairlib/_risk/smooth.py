@@ -19,7 +19,9 @@ from pairlib.losses._structure import Phi, ScoreDifference
 _PAIR_TIME = {"logistic": 0.15, "sigmoid": 0.3, "entropy": 0.7, "margin": 30.0}
 _TREE_TIME, _ROW_TIME, _LINK_TIME, _GROUP_TIME = 1.2e6, 30.0, 150.0, 2e4
 
-_ROW_WORK = 500  # What the work limit counts for a row that goes through boxes.
+# What the work limit counts for a row that goes through boxes. With many labels, a reader's φ is
+# dearer, since it has no kernel for the pairs within a group.
+_ROW_WORK = {"logistic": 500, "sigmoid": 500, "entropy": 500, "margin": 3000}
 _SPREAD = np.arange(1, 513) * (math.sqrt(5) - 1) / 2 % 1  # Evenly over (0, 1), with no period.
 
 
@@ -29,7 +31,7 @@ class SmoothSum:
     def __init__(self, form: ScoreDifference, n: int, pairs: float) -> None:
         self.kind, self.phi = form.kind, form.phi or _BUILT_IN[form.kind]
         self.by_boxes = self._boxes_pay(n, pairs) and _resolved_near_zero(self.phi)
-        self.work = _ROW_WORK * n if self.by_boxes else self._direct_work(pairs)
+        self.work = _ROW_WORK[self.kind] * n if self.by_boxes else self._direct_work(pairs)
 
     def through_boxes(self, scores: Array, below: Indices) -> tuple[float, Array] | None:
         """Sum for one vector of scores, or return None if boxes cannot."""
