@@ -11,13 +11,13 @@
 # %% [markdown]
 # # A search for counterexamples
 #
-# A search through tiny problems, each evaluated exactly, finds the failure of Theorem 4.8, and
-# also breaks Theorem 4.1(b) with real noise and the explicit constant of Theorem C.6. It breaks none
-# of the bounds that we prove, and shows how much room each one has.
+# A search through tiny problems, each evaluated exactly, finds the failure of Theorem 4.8. It also breaks
+# Theorem 4.1(b) with real noise, and Theorem C.6 on samples of two points. It breaks none of our own
+# bounds, and shows how much room each one has.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 240  # Problems tried against each bound
+repetitions: int = 240  # Problems tried in a search; most searches need only half
 n: int = 4  # Sample size, from 2 to 5
 steps: int = 3  # T, from 2 to 5; every further step multiplies the cost by the number of pairs
 delta: float = 0.1  # The chance with which a high-probability bound may fail
@@ -44,8 +44,13 @@ pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
 # | Family | $f_k(w)$ | What it satisfies |
 # | --- | --- | --- |
 # | bowls | $a_k(w - m_k)^2/2$ | $\beta = 1$, and PL with $\mu = \min a_k$ |
+# | equal bowls | bowls with one $a$ | also an envelope |
 # | waves | $1 + A_k\cos(w + \phi_k)$ | $L = \beta = 1$; it is not convex |
 # | spikes | a bowl plus $h_k(1 - w^2/r^2)_+^2$, but $f_0 = 0$ | smooth, with a large $\beta$ |
+#
+# The bounds come from the part on [the heavy-tails paper](../heavy_tails/index.md), which defines their symbols.
+# In brief, $\epsilon$ is SGD's stability after $T - 1$ steps, the *gap* is its population risk less its training
+# risk, and the *error* is its training risk less the least possible.
 #
 # The search chooses these numbers, $q$, and a first step up to each bound's cap. For the sub-Weibull
 # assumption we take $\theta = 1$ and $K = \xi/\log 2$, with $\xi$ the largest gradient noise on any
@@ -83,6 +88,12 @@ def make_loss(shape):
 def bowls(x, law):
     a, m = 0.01 + 0.99 * x[:3], 4 * x[3:6] - 2
     return dict(a=a, m=m), dict(smoothness=1, empirical_pl=a.min())
+
+
+def equal_bowls(x, law):
+    a, m = 0.01 + 0.99 * x[0], 4 * x[3:6] - 2
+    square = law @ (a * (m - law @ m)) ** 2
+    return dict(a=a, m=m), dict(smoothness=1, empirical_pl=a, envelope_square=square)
 
 
 def waves(x, law):
@@ -132,7 +143,7 @@ def tiny(family, x, cap, n=n, steps=steps, longer_steps=False):
         schedule = pl.schedules.shifted(known["empirical_pl"], 2 / known["empirical_pl"])
     exact = pl.Enumeration(loss, [[0], [1]], [1 - q, q], n=n, schedule=schedule, updates=steps - 1)
     training = exact.empirical_risk()
-    least = least_risk(exact, **shape) if family is bowls else 0
+    least = least_risk(exact, **shape) if "empirical_pl" in known else 0
     return pl.Axis(
         steps=[steps],
         **dict(n=n, step_size=step_size, schedule=schedule, batch_size=1, delta=delta),
@@ -162,12 +173,12 @@ def error(training_risk, least_risk):
 
 
 # %%
-def search(family, truth, bound, cap, effort=1, **options):
+def search(family, truth, bound, cap, effort=0.5, **options):
     """Return the largest ratio of truth to bound that was found, and the problem behind it."""
-    rng, tries = pl.generator(seed, family.__name__, cap), effort * repetitions
+    rng, tries = pl.generator(seed, family.__name__, cap), int(effort * repetitions)
     best, worst, point = -np.inf, None, None
     for attempt in range(tries):
-        x = rng.random(12)
+        x = np.clip(rng.uniform(-0.3, 1.3, 12), 0, 1)  # The worst cases often lie at an edge.
         if attempt > tries // 4:
             change = rng.normal(size=12) * 10 ** rng.uniform(-1.5, 0.3) * (rng.random(12) < 0.35)
             x = np.clip(point + change, 0, 1)
@@ -192,7 +203,8 @@ def refute(id, claim, family, truth, bound, cap, **options):
     listed = "; ".join(f"${name}$ = {text}" for name, text in written.items())
     report.say(f"The worst problem has {listed}.")
     about = f"the worst {family.__name__} found at $n = {problem['n']}$"
-    measured = problem.exact(truth, truth.__name__.replace("_", " "))
+    frozen = problem["initial_gap"] if truth is error else 0
+    measured = problem.exact(truth, truth.__name__.replace("_", " "), frozen=frozen)
     return measured.judge(id, claim, bound, about=about)
 
 
@@ -207,7 +219,7 @@ finding = refute("theorem_4_8", claims.theorem_4_8, bowls, error, heavy_tails.th
 report.show(finding, expect="violated", headline=True)
 
 # %% [markdown]
-# ## Two statements that simple examples leave open
+# ## Two failures that are harder to find
 #
 # **Theorem 4.1(b) with real noise.** The [plainest counterexample](../heavy_tails/theorem_4_1.ipynb)
 # has $n = 2$, where there is no noise at all. Does the theorem hold for larger $n$, if the noise is
@@ -246,7 +258,7 @@ report.show(finding, expect="violated")
 # [our repair](../heavy_tails/theorem_4_1.ipynb) applies.
 # :::
 #
-# **The constant of Theorem C.6.** Its proof bounds the gradients on $S$, but not those at the fresh
+# **Theorem C.6 at $n = 2$.** Its proof bounds the gradients on $S$, but not those at the fresh
 # points. The bound contains $F_S(0)$, so we divide by it sample by sample and take the exact
 # $1 - \delta$ quantile of that ratio. Here we search at $n = 2$.
 
@@ -265,7 +277,7 @@ def one():
 
 
 claim = claims.theorem_c_6_two_points
-finding = refute("theorem_c_6", claim, bowls, distance_over_bound, one, cap=1 / 2, n=2, effort=2)
+finding = refute("theorem_c_6", claim, bowls, distance_over_bound, one, cap=1 / 2, n=2, effort=1)
 report.show(finding, expect="violated")
 
 # %% [markdown]
@@ -278,11 +290,12 @@ report.show(finding, expect="violated")
 # $(1 - q)^2(1 - (1 - q)^2)$, which is $1/4$ at the best $q$. So the bound fails for every $\delta < 1/4$.
 # :::
 #
-# This touches only the constant that the proof reaches, and only at $n = 2$. The *orders* of this
-# theorem and of Corollaries 4.5, 4.7 and 4.10 are beyond any such search, since no finite example can
-# refute a bound with an unknown constant.
+# From $n = 3$ on [the theorem holds](../heavy_tails/theorem_c_6.ipynb), constant included.
 #
 # ## How near do the other bounds come?
+#
+# No finite example can refute an order with an unknown constant. So we search against the explicit forms,
+# with the constants that the paper's proofs reach.
 
 
 # %%
@@ -329,6 +342,15 @@ def fast(constants, steps, initial_gap):
     return repairs.fast_optimization(constants, steps=steps, offset=offset, initial_gap=initial_gap)
 
 
+def excess(exact, constants):
+    return exact.risk()[-1] - constants.envelope_square / (2 * constants.empirical_pl)
+
+
+def unique(constants, n, training_risk, least_risk):
+    optimization = pl.Bound.explicit(training_risk - least_risk)
+    return repairs.unique_excess(constants, n=n, optimization=optimization)
+
+
 one_sample = partial(repairs.gap_quantile, largest_loss=2)
 
 # %%
@@ -337,13 +359,18 @@ ours = {
     "stability from $G$": search(waves, stability, repairs.envelope_stability, cap=2),
     "stability from $F(0)$": search(bowls, stability, repairs.risk_stability, cap=2),
     r"stability from $\sigma$": search(bowls, stability, repairs.noise_stability, cap=2),
+    "lower power, from $L$": search(waves, stability, repairs.lipschitz_burn_in, cap=2),
+    "lower power, from $F(0)$": search(bowls, stability, repairs.risk_burn_in, cap=2),
+    "quantile from $K$": search(bowls, distance_quantile, repairs.noise_stability_quantile, 2),
     "quantile from $G$": search(waves, distance_quantile, repairs.envelope_stability_quantile, 2),
     r"gap from $\epsilon$": search(waves, gap, centred, cap=2),
     "gap from $G$": search(waves, gap, repairs.envelope_gap, cap=2),
+    "gap from $F(0)$": search(bowls, gap, repairs.risk_gap, cap=1 / 2),
     "gap of one sample": search(waves, gap_quantile, one_sample, cap=2),
     "error, recursion": search(bowls, error, repairs.optimization_recursion, cap=2),
     "error, paper's steps": search(bowls, error, repairs.slow_optimization, cap=1 / 4),
     "error, longer steps": search(bowls, error, fast, cap=1, longer_steps=True),
+    "excess, one minimiser": search(equal_bowls, excess, unique, cap=2),
 }
 
 # %%
@@ -355,31 +382,39 @@ nearest = [
         ("nearest_c_6", "Theorem C.6"),
     ]
 ]
-largest = pl.Axis(steps=[steps]).exact(lambda: max(r for r, _ in ours.values()), "truth / bound")
+stiff = ours["error, longer steps"][1]
+largest = pl.Axis(steps=[steps]).exact(
+    lambda: max(ratio for ratio, _ in ours.values()),
+    "truth over bound",
+    frozen=stiff["initial_gap"] / (stiff.bound(fast).values + 1e-6),
+)
 overall = largest.judge("repairs", claims.all_repairs, one, about=f"the worst of {len(ours)}")
 
 caption = f"The largest ratio found at $n$ = {n}, $T$ = {steps}. Past the line, a bound fails."
 with report.figure(caption, 2) as axes:
-    for ax, found, title in zip(axes, (theirs, ours), ("The paper's", "Ours"), strict=True):
+    for ax, found, title in zip(
+        axes, (theirs, ours), ("The paper's bounds", "Our bounds"), strict=True
+    ):
         ratios = [ratio for ratio, _ in found.values()]
         bars = ax.barh(list(found), ratios)
         ax.bar_label(bars, [report.number(ratio, 2) for ratio in ratios], padding=2)
         ax.axvline(1, color="0.2", linestyle="--")
         ax.set(title=title, xlabel="truth / bound", xlim=(0, 1.25 * max(1, *ratios)))
+        ax.figure.set_figheight(1 + 0.22 * len(found))
         ax.invert_yaxis()
         ax.grid(False, axis="y")
 report.show(*nearest)
 report.show(overall, expect="consistent", headline=True)
 
 # %% [markdown]
-# A bar is a *lower* bound on the worst case. **A search that finds nothing proves nothing**: it saw three
-# families, in one dimension, at one $n$ and $T$. The three corollaries pass here, yet their explicit forms
-# fail at $n = 2$ with more steps. Theorem 4.11 fails as Theorem 4.8 does. What holds is settled by the
-# proofs in the [errata](../heavy_tails/errata.md).
+# A bar is a *lower* bound on the worst case. **A search that finds nothing proves nothing**: it saw a few
+# families, in one dimension, at one $n$ and $T$. The explicit forms of Corollaries 4.5, 4.7 and 4.10 may pass
+# here, yet they fail at $n = 2$. Theorem 4.11 fails as Theorem 4.8 does. What holds is settled by the proofs in
+# the [errata](../heavy_tails/errata.md).
 #
 # We left out Theorem C.5 and Corollary C.7, which a [constant loss](../heavy_tails/theorem_c_5.ipynb)
-# already refutes; our excess-risk bound, which is the sum of two that are here; and Li and Liu's
-# theorems, which have an unknown constant or an unknown least $n$.
+# already refutes; those of our bounds that follow by arithmetic from ones that are here; and every bound
+# with an unknown constant or an unknown least $n$, as Li and Liu's theorems have.
 #
 # ## Your own bound
 #

@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem 4.1: from stability to generalisation
 #
-# Part (a), for Lipschitz losses, holds. Part (b), for sub-Weibull noise, is false as stated, though
-# our counterexamples are corner cases and a version without its training-risk term is true.
+# Part (a), for Lipschitz losses, holds. Part (b), for sub-Weibull noise, is false as stated, but only
+# in corner cases: with a constant three times as large, it holds if one noise scale serves every sample
+# of four or more points and every model.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -46,19 +47,26 @@ pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
 # **(b)** If it is SGD, with gradient noise that is sub-Weibull with tail $\theta$ and scale $K$, then
 #
 # $$
-# \lvert\mathbb{E}[F(w) - F_S(w)]\rvert \le 2\,\mathbb{E}F_S(w) + (4\theta)^\theta K\epsilon.
+# \begin{aligned}
+# &\lvert\mathbb{E}[F(w) - F_S(w)]\rvert \\
+# &\quad\le 2\,\mathbb{E}F_S(w) + (4\theta)^\theta K\epsilon.
+# \end{aligned}
 # $$
 # :::
 #
+# ```{include} _symbols.md
+# ```
+#
 # A training pair is a test pair for the twin that was trained without it. So the generalisation gap
 # is the difference between two twins' losses at one pair, and it is small if the twins are close.
-# Every corollary of the paper passes through this theorem.
+# The paper derives every corollary from this theorem. Those that cite part (b)
+# [hold all the same](theorem_4_4.ipynb), by another proof.
 #
 # ## Part (a)
 #
 # The **sine problem** is $f = 1 + u\sin w$, where $u = (z + z')/2$ and $z$ is a fair sign. It has
-# $L = 1$. The same coupled runs give both the gap and $\epsilon$. The bounds use the lower end of
-# the interval for $\epsilon$, which can only make them harder to meet.
+# $L = 1$. The same coupled runs give both the gap and $\epsilon$, and the bounds use that measured
+# $\epsilon$.
 
 # %%
 schedule = pl.schedules.polynomial(step_size)
@@ -68,6 +76,10 @@ def twins(problem, n, steps, growth=0):
     return pl.stability(
         problem, n, schedule, steps - 1, growth=growth, repetitions=repetitions, seed=seed
     )
+
+
+def stability(run):
+    return run.distance.mean(axis=0)
 
 
 def gap(axis):
@@ -80,19 +92,14 @@ over_steps = pl.Axis.at_once(steps=T, n=n, step_size=step_size)
 
 
 # %%
-def epsilon(axis):
-    return abs(axis.mean(lambda run: run.distance, "stability")).curve
-
-
-def part_a(id, axis, **options):
-    bound = heavy_tails.theorem_4_1a(sine.constants, stability=epsilon(axis).low)
-    return gap(axis).judge(id, claims.theorem_4_1a, bound, about=sine.name, **options)
-
-
 sine = pl.problems.sine()
-sine_n = over_n.having(problem=sine, run=twins)
-in_n = part_a("a_n", sine_n, slope=-1, fit=1)
-in_steps = part_a("a_steps", over_steps.having(problem=sine, run=twins))
+sine_n = over_n.having(problem=sine, run=twins, stability=stability)
+sine_steps = over_steps.having(problem=sine, run=twins, stability=stability)
+moved = sine_n["run"].travelled.mean() / (np.pi / 2)  # A training minimum lies at ±π/2.
+
+part_a = claims.theorem_4_1a, heavy_tails.theorem_4_1a
+in_n = gap(sine_n).judge("a_n", *part_a, slope=-1, fit=1, travelled=moved, about=sine.name)
+in_steps = gap(sine_steps).judge("a_steps", *part_a, about=sine.name)
 
 report.check(
     in_n,
@@ -105,16 +112,13 @@ report.check(
 # %% [markdown]
 # ## Control: understate the Lipschitz constant
 #
-# Part (a) has little to spare. With $L/4$ for $L$ it should fail, even at the upper end of the
-# interval for $\epsilon$.
+# Part (a) has little to spare. With $L/4$ for $L$ it should fail.
 
 # %%
-understated = gap(sine_n).judge(
+understated = gap(sine_n.having(constants=pl.Constants(lipschitz=0.25))).judge(
     "understated",
     pl.Claim("A quarter of the Lipschitz constant", r"gap $L\epsilon/4$", role="control"),
-    heavy_tails.theorem_4_1a(pl.Constants(lipschitz=0.25), stability=epsilon(sine_n).high),
-    slope=-1,
-    fit=1,
+    heavy_tails.theorem_4_1a,
     about=sine.name,
 )
 
@@ -147,13 +151,11 @@ axes = {
     "steps": over_steps.having(tail=tail),
     "tail": pl.Axis(tail=tails, n=n, steps=short),
 }
-gaps, ordinary = {}, []
-for name, axis in axes.items():
-    axis = axis.having(problem=location, run=twins, training_risk=training_risk)
-    low = iter(np.split(epsilon(axis).low, len(axis.each(lambda: 0))))
-    gaps[name] = gap(axis.having(stability=lambda low=low: next(low)))
-    part_b = claims.theorem_4_1b, heavy_tails.theorem_4_1b
-    ordinary.append(gaps[name].judge(f"b_{name}", *part_b, about="the location problem"))
+measured = dict(problem=location, run=twins, stability=stability, training_risk=training_risk)
+gaps = {name: gap(axis.having(**measured)) for name, axis in axes.items()}
+
+part_b = claims.theorem_4_1b, heavy_tails.theorem_4_1b
+ordinary = [gaps[name].judge(f"b_{name}", *part_b, about="the location problem") for name in axes]
 
 report.check(
     *ordinary,
@@ -170,7 +172,10 @@ report.check(
 # [every reading](sub_weibull.ipynb), for every $\theta$ and $K$. With $P = \prod_{t<T}(1 - \eta_t)$,
 #
 # $$
-# \mathrm{gap} = \frac{1 - P}{2}, \quad 2\,\mathbb{E}F_S = \frac{P^2}{2}, \quad \epsilon = \frac{3(1 - P)}{4}.
+# \begin{gathered}
+# \text{mean gap} = \frac{1 - P}{2}, \\
+# 2\,\mathbb{E}F_S = \frac{P^2}{2}, \quad \epsilon = \frac{3(1 - P)}{4}.
+# \end{gathered}
 # $$
 #
 # One step of length $1/2$, with $\theta = 1$ and $K = 1/100$, gives a gap of $0.25$ and a bound of $0.14$.
@@ -229,20 +234,25 @@ report.check(
 # ```{include} _repairs/centred_gap.md
 # ```
 #
-# The two-point example has $\bar G = 1$. For the power of $T$ we borrow the
-# [ridge](theorem_4_2.ipynb), whose twins part as fast as smoothness allows.
+# The two-point example has $\bar G = 1$. For the power of $T$ we borrow the [ridge](theorem_4_2.ipynb),
+# with noise that shrinks as the horizon grows. So that power is attained relative to $\mathbb{E}G^2$, and
+# not by any one problem for ever.
 
 # %%
 bound = repairs.centred_gap(envelope=1, stability=two["stability"])
 mended = exact_gap.judge("bounded_noise", claims.bounded_gap, bound, about="two points, exactly")
 
 repair = claims.envelope_gap, repairs.envelope_gap
-repaired_n = gaps["n"].judge("envelope_n", *repair, slope=-1, fit=1, about="the location problem")
+moved = gaps["n"].axis["run"].travelled.mean()  # The data have unit variance.
+repaired_n = gaps["n"].judge(
+    "envelope_n", *repair, slope=-1, fit=1, travelled=moved, about="the location problem"
+)
 
-ridge = pl.problems.ridge(scale=0.01 / steps**step_size)
-on_ridge = gap(over_steps.having(problem=ridge, growth=step_size, run=twins))
-repaired_steps = on_ridge.judge(
-    "envelope_steps", *repair, slope=step_size, fit=0.35, about=ridge.name
+ridge = pl.problems.ridge(scale=0.2 * steps**-step_size)
+on_ridge = over_steps.having(problem=ridge, growth=step_size, run=twins)
+moved = on_ridge["run"].travelled[:, -1].mean() / np.pi
+repaired_steps = gap(on_ridge).judge(
+    "envelope_steps", *repair, slope=step_size, fit=0.35, travelled=moved, about=ridge.name
 )
 
 report.check(
@@ -250,7 +260,7 @@ report.check(
     repaired_n,
     repaired_steps,
     expect=["consistent", "tight", "tight"],
-    caption="The repair covers the counterexample, and follows the gap along both axes.",
+    caption="The repair on the two-point example, on the location problem, and on the ridge.",
 )
 
 # %% [markdown]

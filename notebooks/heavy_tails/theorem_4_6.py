@@ -11,9 +11,8 @@
 # %% [markdown]
 # # Theorem 4.6: stability under PL
 #
-# Theorem 4.6 holds, but its better power $T^{1/4}$ comes from the shorter steps and not from the PL
-# condition. The explicit form of Corollary 4.7 is false at $n = 2$, while its printed order holds if
-# the noise has an envelope.
+# Theorem 4.6 holds, but its better power $T^{1/4}$ needs only the shorter steps and not the PL condition;
+# it can be lowered to $T^{1/5}$. Corollary 4.7 holds too, by a new proof.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -27,7 +26,6 @@ tails: list[float] = [0.5, 0.75, 1.0, 1.5, 2.0]  # Tails on the curves against t
 
 # %% tags=["hide-input"]
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -43,9 +41,23 @@ pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
 # :::{admonition} Theorem 4.6 and Corollary 4.7
 # :class: theorem
 #
-# Add to [Theorem 4.4](theorem_4_4.ipynb) that every $F_S$ is $\mu$-PL, and tighten the cap to
-# $\beta\eta_1 \le 1/4$. Put $\ell = \log(e(T-1))$, $\Gamma = \Gamma(2\theta + 1)$, and
-# $a_1 = 1 - \prod_{t<T}(1 - \mu\eta_t/2)$. Then $\epsilon \le 2p\,\eta_1\ell\,e^{\beta\eta_1\ell}\sqrt{2\beta R}$, where
+# Let $f \ge 0$ be $\beta$-smooth, and the noise be [sub-Weibull](sub_weibull.ipynb) with tail $\theta$ and
+# scale $K$. Let every $F_S$ be $\mu$-PL, which means $\|\nabla F_S\|^2 \ge 2\mu(F_S - \min F_S)$. Run SGD with
+# $\beta\eta_1 \le 1/4$. Then
+#
+# $$
+# \epsilon = O\Big(\frac{T^{1/4}\log T}{n\sqrt\beta}\sqrt V\Big),
+# $$
+#
+# where $V = a_1\,\mathbb{E}\min F_S + \Gamma\log T/\beta$, with $\Gamma = \Gamma(2\theta + 1)$ and
+# $a_1 = 1 - \prod_{t<T}(1 - \mu\eta_t/2)$. The mean gap is of the order of $(4\theta)^\theta$ times this, plus
+# $\mathbb{E}F_S(w_T)$.
+# :::
+#
+# ```{include} _symbols.md
+# ```
+#
+# Here the explicit form is $\epsilon \le 2p\,\eta_1\ell\,e^{\beta\eta_1\ell}\sqrt{2\beta R}$, with $\ell = \log(e(T-1))$ and
 #
 # $$
 # \begin{aligned}
@@ -54,18 +66,7 @@ pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
 # \end{aligned}
 # $$
 #
-# The printed order is
-#
-# $$
-# \frac{T^{1/4}\log T}{n\sqrt\beta}\sqrt{a_1\,\mathbb{E}\min F_S + \Gamma\log T/\beta}.
-# $$
-#
-# The mean generalisation gap is at most $(4\theta)^\theta K$ times the bound, plus $2\,\mathbb{E}F_S(w_T)$.
-# :::
-#
 # Under PL the training risk moves from $F(0)$ towards its minimum, and $a_1$ says how far it has come.
-# The paper writes out the corollary's order only. Its explicit form here joins the two results that
-# its proof cites.
 #
 # ## A problem that meets every hypothesis
 #
@@ -79,7 +80,10 @@ warped = pl.problems.warped_mean(heavy=pl.noise.sub_weibull(tail))
 report.constants(warped, "smoothness", "empirical_pl", "initial_risk", "tail", "tail_scale")
 
 # %% [markdown]
-# ## Stability against T, n and the tail
+# ## Stability against n, T and the tail
+#
+# Each axis is judged twice: against the explicit form, and against the printed order with
+# [a constant that we prove](theorem_4_4.ipynb). We leave $\min F_S$ out of that order, which is the harder test.
 
 
 # %%
@@ -90,40 +94,53 @@ def twins(problem, n, steps, step_size, growth=0):
     )
 
 
+def epsilon(axis):
+    return axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
+
+
 def least_risk(problem, n):
     return problem.risk(problem.minimiser) - problem.dim / (2 * n)
 
 
+# %%
 T, short = pl.log_grid(3, steps), max(steps // 100, 2)
 tailed = [pl.problems.warped_mean(heavy=pl.noise.sub_weibull(theta)) for theta in tails]
-fixed = dict(step_size=step_size / warped.constants.smoothness, power=0.25)
+fixed = dict(step_size=step_size / warped.constants.smoothness, power=1 / 4)
 axes = {
-    "steps": pl.Axis.at_once(steps=T, n=n, problem=warped, **fixed),
     "n": pl.Axis(n=ns, steps=short, problem=warped, **fixed),
+    "steps": pl.Axis.at_once(steps=T, n=n, problem=warped, **fixed),
     "tail": pl.Axis(tail=tails, problem=tailed, n=n, steps=short, **fixed),
 }
 axes = {name: axis.having(run=twins, least_risk=least_risk) for name, axis in axes.items()}
-fits = {"steps": {}, "n": dict(slope=-1, fit=1), "tail": dict(fit=1)}
+moved = axes["n"]["run"].travelled.mean() / np.linalg.norm(warped.minimiser)
+fits = {"n": dict(slope=-1, fit=1, travelled=moved), "steps": {}, "tail": dict(fit=1)}
 
-# %%
-cap = {"η₁ ≤ 1/(4β)": step_size <= 0.25}
-epsilon, orders, explicit, printed = {}, {}, [], []
-for name, axis in axes.items():
-    epsilon[name] = abs(axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0))
-    judge = partial(epsilon[name].judge, claim=claims.theorem_4_6, **fits[name])
-    explicit.append(judge(name, bound=heavy_tails.theorem_4_6, about="explicit form"))
-    orders[name] = axis.bound(heavy_tails.pl_stability_order).requiring(cap)
-    printed.append(judge(f"{name}_order", bound=orders[name], about="printed order"))
+forms = {
+    "": dict(bound=heavy_tails.theorem_4_6, about="explicit form"),
+    "_order": dict(bound=repairs.printed_stability, about="printed order"),
+}
+found = [
+    epsilon(axis).judge(name + suffix, claims.theorem_4_6, **form, **fits[name])
+    for suffix, form in forms.items()
+    for name, axis in axes.items()
+]
 
-report.check(*explicit, expect="within", caption="The warped mean stays below the bound.")
-for finding in printed:
-    report.show(finding, expect="within")
+report.plot(*found[:3], caption="The warped mean beside the explicit form, along each axis.")
+report.show(*found, expect=["tight", "consistent", "consistent"] * 2, headline=True)
+report.say(
+    f"On the curve against $n$, a run covers {moved:.1%} of the way to $w^*$. Short steps are "
+    "stable partly because they do not go far."
+)
 
 # %% [markdown]
 # ## Corollary 4.7
 #
-# The same runs give the gap. The explicit form is dominated by the training risk, so we judge the
-# printed order without that term, which is a harder test.
+# The paper's proof cites [Theorem 4.1(b)](theorem_4_1.ipynb), which fails. The corollary holds by the
+# [proof of Corollary 4.5](theorem_4_4.ipynb), which needs neither PL nor the training risk. So we judge the
+# printed order without that term.
+#
+# Joining the two results that the paper cites would give the explicit form $2\,\mathbb{E}F_S(w_T)$ plus
+# $(4\theta)^\theta K$ times that of the theorem. That form is ours: the paper does not write it out.
 
 
 # %%
@@ -133,126 +150,138 @@ def training_risk(problem, n, steps, step_size):
     return pl.EmpiricalRisk(problem.loss, samples)(run.iterates).mean(axis=0)
 
 
-gap_form = claims.corollary_4_7_explicit, heavy_tails.corollary_4_7
-explicit, printed = [], []
-for name, axis in axes.items():
+def gap(axis):
     axis = axis.having(training_risk=training_risk)
-    gap = abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
-    explicit.append(gap.judge(f"gap_{name}", *gap_form, about=warped.name))
-    order = orders[name] * np.ravel(
-        axis.each(lambda constants: (4 * constants.tail) ** constants.tail)
-    )
-    printed.append(gap.judge(f"gap_{name}_order", claims.corollary_4_7, order, **fits[name]))
+    return abs(axis.mean(lambda run: run.gap, "generalisation gap", frozen=0))
 
-report.check(*printed, expect="within", caption="The gap beside the printed order.")
-for finding in explicit:
-    report.show(finding, expect="consistent")
+
+gaps = {name: gap(axis) for name, axis in axes.items()}
+order = claims.corollary_4_7, repairs.printed_gap
+constant = claims.corollary_4_7_explicit, heavy_tails.corollary_4_7
+printed = [gaps[k].judge(f"gap_{k}_order", *order, about="printed order", **fits[k]) for k in axes]
+explicit = [gaps[k].judge(f"gap_{k}", *constant) for k in axes]
+
+report.plot(printed[0], caption="The gap on the warped mean, beside the printed order.")
+report.show(*printed, *explicit, expect=["tight"] + ["consistent"] * 5)
 
 # %% [markdown]
-# The explicit form inherits the [two-point counterexample](theorem_4_1.ipynb) of Theorem 4.1(b), which
-# is PL. Take $\eta_1 = 1/4$, $\theta = 1$ and $K = 1/100$. This does not refute the printed order. The
-# repair of Theorem 4.1 proves that order when the noise has a sub-Weibull envelope, as it does on the
-# warped mean. Without an envelope we do not know whether it holds.
+# The explicit form fails on the [two points](theorem_4_1.ipynb) that refute Theorem 4.1(b), which are PL.
+# We take $\eta_1 = 1/4$, $\theta = 1$ and $K = 1/100$.
 
 # %%
-far, quiet = pl.log_grid(2, 100), replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
+far = pl.log_grid(2, 100)
 left = np.cumprod(1 - 0.25 / np.arange(1, far[-1]))[far - 2]
-two = pl.Axis.at_once(
-    steps=far, n=2, step_size=0.25, constants=quiet, training_risk=left**2 / 4, least_risk=0
-)
-counterexample = two.exact(lambda: (1 - left) / 2, "generalisation gap", frozen=0).judge(
-    "counterexample", *gap_form, about="two points, exactly"
+quiet = replace(pl.problems.location().constants, tail=1, tail_scale=0.01)
+two = pl.Axis.at_once(steps=far, n=2, step_size=0.25, constants=quiet, least_risk=0)
+exact_gap = two.having(training_risk=left**2 / 4).exact(
+    lambda: (1 - left) / 2, "generalisation gap"
 )
 
-report.check(
-    counterexample,
-    expect="violated",
-    caption="Exact values. The bound fails wherever it is below the curve.",
-)
+report.show(exact_gap.judge("counterexample", *constant, about="two points"), expect="violated")
 
 # %% [markdown]
 # ## Where the power comes from
 #
-# The paper credits its $T^{1/4}$ to the tighter cap together with PL. To tell them apart we need a PL
-# problem on which twins part quickly. The **slide** has gradient $h(w) - a$, where $a = s(2 + u)$ and
-# $u$ is the midpoint of two signs. Here $h(w) = -\lvert w\rvert$ up to $w = 1$, and $w - 2$ beyond. So the
-# slide is concave from 0 to 1, yet always downhill, and it is PL with $\mu = s^2/(2 + 4s + s^2)$.
+# The paper credits its $T^{1/4}$ to the tighter cap together with PL. The
+# [repair of Theorem 4.4](theorem_4_4.ipynb) proves it from the cap alone, and the
+# [lower power](theorem_4_2.ipynb) $T^{1/5}$ needs no PL either. To see what PL does, we need a PL problem on
+# which twins part quickly.
+#
+# The **slide** has gradient $h(w) - a$, where $a = s(5 + u)/4$ and $u$ is the midpoint of two signs. Here
+# $h(w) = -\lvert w\rvert$ up to $w = 1$, and $w - 2$ beyond. So the slide is concave from 0 to 1, yet always
+# downhill, and it is PL with $\mu = s^2/(2 + 4s + s^2)$. We keep $s = 1/20$ at every horizon. Beside it we run the
+# [ridge](theorem_4_2.ipynb) with the same noise. That is not PL, since its crest is flat.
 
 
 # %%
 def value(w, z, z2, params):
-    a, x = params[0] * (2 + (z[0] + z2[0]) / 2), w[0]
+    a, x = params[0] * (5 + (z[0] + z2[0]) / 2) / 4, w[0]
     height = 1 - x * abs(x) / 2 if x <= 1 else (x - 2) ** 2 / 2
     return height + a * (2 - x) + a * a / 2
 
 
 def gradient(w, z, z2, params, out):
-    out[0] = (-abs(w[0]) if w[0] <= 1 else w[0] - 2) - params[0] * (2 + (z[0] + z2[0]) / 2)
+    out[0] = (-abs(w[0]) if w[0] <= 1 else w[0] - 2) - params[0] * (5 + (z[0] + z2[0]) / 2) / 4
 
 
-s = 0.01 / steps ** max(step_size, 1)
-known = pl.Constants(
-    empirical_pl=s * s / (2 + 4 * s + s * s), noise_variance=s * s / 2, tail=1, tail_scale=3 * s
-)
+s = 1 / 20
+noise = dict(noise_variance=s * s / 32, envelope_mean=s / 8, tail=1, tail_scale=0.75 * s)
+known = pl.Constants(empirical_pl=s * s / (2 + 4 * s + s * s), **noise)
 loss = pl.Loss(value, gradient, 1, params=[s], smoothness=1, symmetric=True)
 slide = pl.problems.discrete(loss, [[-1], [1]], name="the slide", constants=known)
+ridge = pl.problems.ridge(s / 4)
+report.constants(slide, "smoothness", "empirical_pl")
+
+# %% [markdown]
+# We stop each run before it can leave the concave stretch of the slide.
 
 
 # %%
 def parting(problem, c):
-    axis = axes["steps"].having(problem=problem, step_size=c, growth=c, least_risk=0, run=twins)
-    return axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
+    growth = repairs.amplification(slide.constants, steps=np.arange(2, steps + 1), step_size=c)
+    last = 1 + np.sum(1.5 * s * growth <= 1)
+    axis = pl.Axis.at_once(steps=pl.log_grid(3, max(last, 2)), n=n, step_size=c, growth=c)
+    return epsilon(axis.having(problem=problem, least_risk=0, run=twins))
 
 
-on_slide = {c: parting(slide, c) for c in (step_size, 0.5, 1.0)}
-on_ridge = {c: parting(pl.problems.ridge(s), c) for c in (step_size, 0.5)}
-
-# %%
-attained = on_slide[step_size].judge(
-    "slide", claims.theorem_4_6, heavy_tails.theorem_4_6, slope=step_size, fit=0.3, about=slide.name
-)
+on_slide = {c: parting(slide, c) for c in (step_size, 0.5)}
+on_ridge = {c: parting(ridge, c) for c in (step_size, 0.5)}
 cases = {
     "pl_long_steps": (on_slide[0.5], r"with PL, at $\beta\eta_1 = 0.5$"),
-    "no_pl_short_steps": (on_ridge[step_size], rf"without PL, at $\beta\eta_1 = {step_size:g}$"),
     "no_pl_long_steps": (on_ridge[0.5], r"without PL, at $\beta\eta_1 = 0.5$"),
+    "no_pl_short_steps": (on_ridge[step_size], rf"without PL, at $\beta\eta_1 = {step_size:g}$"),
 }
 powers = [
     measured.record(id, "Power of T", fit=0.3, algorithm="SGD", about=about)
     for id, (measured, about) in cases.items()
 ]
+theorem = claims.theorem_4_6, heavy_tails.theorem_4_6
+within = on_slide[step_size].judge("slide", *theorem, fit=0.3, about=slide.name)
 
-with report.figure("The slope follows the step, with PL and without.", 2) as panels:
-    for ax, name, curves in zip(panels, ("slide", "ridge"), (on_slide, on_ridge), strict=True):
-        ax.set_title(f"The {name}")
-        for c in dict.fromkeys((step_size, 0.5)):
-            report.draw(ax, curves[c], rf"$\beta\eta_1 = {c:g}$")
-report.show(attained, expect="tight", headline=True)
-for finding in powers:
-    report.show(finding)
+with report.figure("The slide, then the ridge. In both, the slope follows the step.", 2) as panels:
+    titles = ("The slide, with PL", "The ridge, without PL")
+    for ax, title, curves in zip(panels, titles, (on_slide, on_ridge), strict=True):
+        ax.set_title(title)
+        for c, curve in curves.items():
+            report.draw(ax, curve, rf"$\beta\eta_1 = {c:g}$")
+report.show(within, expect="consistent")
+report.show(*powers)
 
 # %% [markdown]
-# The [ridge](theorem_4_2.ipynb) is not PL, since it has a flat crest. The slopes lie a little above
-# $\beta\eta_1$ because the distance grows like $T^{\beta\eta_1}$ less a constant. As on the ridge, $s$
-# shrinks as the horizon grows, and the slide's $\mu$ shrinks with it. The theorem allows any $\mu > 0$.
+# The slopes lie a little above $\beta\eta_1$ because the distance grows like $T^{\beta\eta_1}$ less a constant.
+# So PL does not slow the parting. What it limits is how long the parting lasts on the slide: a larger $\mu$
+# means a steeper start, and the runs reach the convex bowl sooner.
 #
 # ## Control: drop the step cap
 #
-# If PL were behind the $T^{1/4}$, it should survive longer steps. At $\beta\eta_1 = 1$ it does not.
+# If PL were behind the $T^{1/4}$, that growth should survive longer steps. We take the bound
+# $2pW\,\mathbb{E}G$ [from the noise](theorem_4_2.ipynb) at the cap, and multiply it by 4 to allow for steps four
+# times as long. The slide should break it, at the same fixed $\mu$.
+
 
 # %%
-control = pl.Claim("Four times the step cap", claims.theorem_4_6.rate, role="control")
-uncapped = on_slide[1.0].judge(
-    "uncapped", control, heavy_tails.stability_order, slope=0.25, about=slide.name
+def capped_growth(constants, n, steps):
+    return repairs.envelope_stability(constants, n=n, steps=steps, step_size=1 / 4) * 4
+
+
+steep = pl.Axis.at_once(steps=pl.log_grid(3, 200, 16), n=n, step_size=1, problem=slide)
+control = pl.Claim("Four times the step cap", r"stability $\mathbb{E}G\,T^{1/4}/n$", role="control")
+uncapped = epsilon(steep.having(run=twins)).judge(
+    "uncapped", control, capped_growth, about=r"the slide at $\beta\eta_1 = 1$"
 )
 
-report.check(uncapped, expect="violated", caption="A PL problem climbs away from the order.")
+report.check(
+    uncapped,
+    expect="violated",
+    caption="The twins part like $T$ on the concave stretch. Then they enter the bowl, and close up.",
+)
 
 # %% [markdown]
 # ## The gap in the proof, and the repair
 #
-# The proof shares the gaps of Theorem 4.4. It also bounds $R$ at each step by its value at the last
-# one, although the part $(1 - a_1)F(0)$ falls with time. The stated bound has enough slack to survive,
-# as a second bound on stability shows.
+# The proof shares the gaps of [Theorem 4.4](theorem_4_4.ipynb). It also bounds $R$ at each step by its value
+# at the last one, although the part $(1 - a_1)F(0)$ falls with time. The explicit form has enough slack
+# to survive, as a second bound on stability shows.
 #
 # ```{include} _repairs/noise_stability.md
 # ```
@@ -261,15 +290,14 @@ report.check(uncapped, expect="violated", caption="A PL problem climbs away from
 # ```
 
 # %%
-repair = claims.noise_stability, repairs.noise_stability
-sharp = on_slide[step_size].judge(
-    "noise_slide", *repair, slope=step_size, fit=0.3, about=slide.name
-)
-in_n = epsilon["n"].judge("noise_warped", *repair, about=warped.name, **fits["n"])
+repair, sliding = (claims.noise_stability, repairs.noise_stability), on_slide[step_size]
+slid = sliding.axis["run"].travelled[:, -1].mean() / 2  # The minimum lies near 2.
 
 report.check(
-    sharp,
-    in_n,
+    sliding.judge(
+        "noise_slide", *repair, slope=step_size, fit=0.3, travelled=slid, about=slide.name
+    ),
+    epsilon(axes["n"]).judge("noise_warped", *repair, about=warped.name, **fits["n"]),
     expect="tight",
     caption=r"The bound $4pW\sigma$ on the slide and on the warped mean.",
 )
@@ -280,5 +308,5 @@ report.check(
 # Past the cap the theorem is out of scope, while the repair goes on tracking the slide.
 #
 # ```bash
-# papermill notebooks/heavy_tails/theorem_4_6.ipynb out.ipynb -p step_size 0.75
+# papermill notebooks/heavy_tails/theorem_4_6.ipynb out.ipynb -p step_size 0.5
 # ```

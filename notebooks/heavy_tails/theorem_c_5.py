@@ -12,7 +12,8 @@
 # # Theorem C.5: the gap of a single run
 #
 # Theorem C.5 is false as stated: even a perfectly stable algorithm has a gap, because a sample differs
-# from its population. A true bound needs a further term, of order $1/\sqrt n$.
+# from its population. Our repair, for a bounded Lipschitz loss, adds a term of order $1/\sqrt n$. It bounds
+# the gap of one sample averaged over SGD's draws, and so not that of a single run.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -43,9 +44,15 @@ pl.check_parameters(globals(), step_size=(None, 4))
 # $\epsilon$, with no expectation taken. Then
 #
 # $$
-# \lvert F(w) - F_S(w)\rvert \le (4\theta)^\theta K\epsilon + 2F_S(w).
+# \begin{aligned}
+# &\lvert F(w) - F_S(w)\rvert \\
+# &\quad\le (4\theta)^\theta K\epsilon + 2F_S(w).
+# \end{aligned}
 # $$
 # :::
+#
+# ```{include} _symbols.md
+# ```
 #
 # This is [Theorem 4.1(b)](theorem_4_1.ipynb) without its expectations. It names no probability, so it
 # claims to hold on every sample. We read it generously, and let it fail with probability $\delta$.
@@ -53,7 +60,7 @@ pl.check_parameters(globals(), step_size=(None, 4))
 # ## An exact counterexample
 #
 # Let $f = (z + z')/2$ whatever $w$ is, where $z = 1$ with probability $q$ and is otherwise 0. Every
-# gradient is zero. So Assumption 3.8 holds under every reading, SGD stays at its start, and
+# gradient is zero. So there is no noise, SGD stays at its start, and
 # $\epsilon = 0$. With $\bar z$ the sample mean, the theorem reads
 #
 # $$
@@ -107,13 +114,17 @@ report.check(
 # ```{include} _repairs/gap_quantile.md
 # ```
 #
-# The **ridge** $f = 1 + \cos(w - (z + z')/2)$ has $L = \beta = 1$ and $M = 2$. We let $z$ be a sign that is
-# positive with probability $3/4$, since for a fair sign the leading fluctuation cancels by symmetry. For
-# each sample we average the gap over eight runs, and then take a quantile over the samples.
+# For a bound on a single run, which keeps a term in the training risk, see
+# [Corollary C.7](theorem_c_6.ipynb).
+#
+# The **sine problem** $f = 1 + \sin(w)(z + z')/2$ has $L = \beta = 1$ and $M = 2$. It has no gap at the start, so
+# all of its gap comes from training. We let $z$ be a sign that is positive with probability $3/4$, since for a
+# fair sign the leading fluctuation cancels by symmetry. For each sample we average the gap over eight runs,
+# and then take a quantile over the samples.
 
 # %%
-loss, schedule = pl.problems.ridge(scale=1).loss, pl.schedules.polynomial(step_size)
-problem = pl.problems.discrete(loss, [[-1], [1]], [0.25, 0.75], name="the ridge")
+loss, schedule = pl.problems.sine().loss, pl.schedules.polynomial(step_size)
+problem = pl.problems.discrete(loss, [[-1], [1]], [0.25, 0.75], name="the sine problem")
 
 
 def gaps(n, steps):
@@ -136,17 +147,19 @@ over_delta = pl.Axis.at_once(
 )
 
 label, repair = "quantile of the gap", (claims.gap_quantile, repairs.gap_quantile)
-by_n = over_n.quantile(gaps, 1 - delta, label)
-by_steps = over_steps.quantile(gaps, 1 - delta, label)
-by_delta = over_delta.quantile(lambda n, steps: gaps(n, steps)[:, 0], 1 - deltas, label)
+by_n = over_n.quantile(gaps, 1 - delta, label, frozen=0)
+by_steps = over_steps.quantile(gaps, 1 - delta, label, frozen=0)
+by_delta = over_delta.quantile(lambda n, steps: gaps(n, steps)[:, 0], 1 - deltas, label, frozen=0)
+trial = pl.sgd(loss, problem.sample(n, 50, seed), schedule, short - 1, seed=seed)
+moved = trial.travelled.mean() / (np.pi / 2)  # The minimum lies at -π/2.
 
 report.check(
-    by_n.judge("n", *repair, slope=-0.5, fit=1, about=problem.name),
+    by_n.judge("n", *repair, slope=-0.5, fit=1, travelled=moved, about=problem.name),
     by_steps.judge("steps", *repair, about=problem.name),
     by_delta.judge("delta", *repair, about=problem.name),
     expect=["tight", "consistent", "consistent"],
     headline=True,
-    caption=r"The bound is far from the gap, but it has the right power of $n$.",
+    caption=r"The quantile against $n$, $T$ and $\delta$. The bound lies far above it.",
 )
 
 # %% [markdown]

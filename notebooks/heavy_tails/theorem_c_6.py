@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem C.6: stability with high probability
 #
-# The order of Theorem C.6 holds if the noise has a sub-Weibull envelope, but its explicit form is
-# false at $n = 2$. Corollary C.7 is false as stated, on the example that refutes Theorem C.5.
+# Theorem C.6 holds for $n \ge 3$ and $\delta \le 1/2$, by a new proof; at $n = 2$ it fails. Corollary C.7 is false for
+# every tail, if one constant is to serve all laws of the data. It holds for a bounded Lipschitz loss
+# with $\theta \ge 1$ and $\delta \le 1/2$.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -27,7 +28,6 @@ tails: list[float] = [0.5, 1.0, 1.5, 2.0]  # Tails on the curves against the tai
 
 # %% tags=["hide-input"]
 from dataclasses import replace
-from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -44,28 +44,30 @@ pl.check_parameters(globals(), tails=(0.5, 20), step_size=(None, 4))
 # :::{admonition} Theorem C.6 and Corollary C.7
 # :class: theorem
 #
-# Keep the assumptions of [Theorem 4.4](theorem_4_4.ipynb). Let $\bar d_T$ be the distance
-# $\|w_T - w_T'\|$, averaged over the choice of the two replaced points. Put $\ell = \log(e(T-1))$ and
-# $\lambda = K\log^\theta(2/\delta)$, and take $g$ from [Lemma C.4](sub_weibull.ipynb). With probability
-# at least $1 - \delta$,
+# Let $f \ge 0$ be $\beta$-smooth, and the noise be sub-Weibull with tail $\theta$ and scale $K$. Run SGD with
+# $\beta\eta_1 \le 1/2$. Let $\bar d_T$ be $\|w_T - w_T'\|$, averaged over the choice of the two replaced points. With
+# probability at least $1 - \delta$,
+#
+# $$
+# \bar d_T = O\Big(\frac{\sqrt T\log T\,\log^\theta(1/\delta)}{\beta n}\,V\Big),
+# $$
+#
+# where $V = g(\theta) + \sqrt{g(2\theta)\log T}$, and $g$ is the constant of [Lemma C.4](sub_weibull.ipynb). With the
+# same probability, the gap is of the order of $(4\theta)^\theta$ times this, plus $F_S(w_T)$.
+# :::
+#
+# ```{include} _symbols.md
+# ```
+#
+# Here at last the tail does some work: it sets the price of confidence. The printed statement keeps an
+# expectation that would leave nothing random, so we drop it, as the proof does. With $\ell = \log(e(T-1))$ and
+# $\lambda = K\log^\theta(2/\delta)$, the explicit form is
 #
 # $$
 # \bar d_T \le 2p\,\eta_1\ell\,e^{\beta\eta_1\ell}\big(g(\theta)\lambda + \sqrt{2\beta R}\big),
 # $$
 #
-# where $R = F_S(0) + g(2\theta)\lambda^2\eta_1(\ell/2 + \beta\eta_1)$. The printed order is
-#
-# $$
-# \frac{\sqrt T\log T\,\log^\theta(1/\delta)}{\beta n}\big(g(\theta) + \sqrt{g(2\theta)\log T}\big).
-# $$
-#
-# With the same probability, $\lvert F(w_T) - F_S(w_T)\rvert$ is at most $(4\theta)^\theta K$ times the
-# bound, plus $2F_S(w_T)$.
-# :::
-#
-# Here at last the tail does some work: it sets the price of confidence. The printed statement keeps an
-# expectation that would leave nothing random, so we drop it, as the proof does. The explicit form is
-# where the proof arrives, with a factor $\eta_1$ that its last line loses.
+# where $R = F_S(0) + g(2\theta)\lambda^2\eta_1(\ell/2 + \beta\eta_1)$. We keep a factor $\eta_1$ that the proof's last line loses.
 #
 # ## Every twin at once
 #
@@ -126,13 +128,14 @@ report.show(agreement, expect="consistent")
 # %% [markdown]
 # ## The quantile against n, T, δ and the tail
 #
-# We put 0 for $F_S(0)$ in the explicit form, which can only lower it. Changing the tail leaves the
-# variance of $z$ at 1.
+# Each axis is judged twice: against the printed order with a constant that we prove below, and against
+# the explicit form with 0 for $F_S(0)$, which can only lower it. Changing the tail leaves the variance
+# of $z$ at 1.
 
 # %%
 deltas = np.geomspace(0.3, min(10 / repetitions**0.85, 0.2), 6)
 tailed = [pl.problems.location(pl.noise.sub_weibull(theta)) for theta in tails]
-fixed = dict(step_size=step_size, initial_training_risk=0)
+fixed = dict(step_size=step_size)
 level = dict(level=np.log(1 / deltas), delta=deltas)
 axes = {
     "n": pl.Axis(n=ns, steps=short, delta=delta, problem=location, **fixed),
@@ -147,41 +150,70 @@ quantiles = {
     name: axis.quantile(distances, 1 - axis["delta"], label, frozen=0)
     for name, axis in axes.items()
 }
-fits = {"n": dict(slope=-1), "steps": {}, "delta": {}, "tail": dict(fit=1)}
+
 
 # %%
-explicit, printed = [], []
-for name, axis in axes.items():
-    judge = partial(quantiles[name].judge, about=location.name, **fits[name])
-    explicit.append(judge(name, claims.theorem_c_6_explicit, heavy_tails.theorem_c_6))
-    order = axis.bound(heavy_tails.high_probability_order).requiring(
-        {"η₁ ≤ 1/(2β)": step_size <= 0.5}
+def explicit_form(constants, n, steps, step_size, delta):
+    bound = heavy_tails.theorem_c_6(
+        constants, n=n, steps=steps, step_size=step_size, delta=delta, initial_training_risk=0
     )
-    printed.append(judge(f"{name}_order", claims.theorem_c_6, order))
+    return bound.requiring({"n ≥ 3": n >= 3})
 
-report.check(
-    *printed,
-    expect="within",
-    headline=True,
-    caption="The quantile beside the printed order. This problem is convex, so "
-    "its twins do not keep parting as $T$ grows.",
+
+def along_each_axis(suffix, claim, bound, about=location.name):
+    return [quantiles[k].judge(k + suffix, claim, bound, about=about, **fits[k]) for k in axes]
+
+
+trial = pl.sgd(location.loss, location.sample(n, 200, seed), schedule, short - 1, seed=seed)
+moved = trial.travelled.mean()  # The data have unit variance.
+fits = {"n": dict(slope=-1, travelled=moved), "steps": {}, "delta": {}, "tail": dict(fit=1)}
+expected = ["tight", "consistent", "consistent", "consistent"] * 2
+
+order = repairs.printed_stability_quantile
+printed = along_each_axis("_order", claims.theorem_c_6, order, "printed order")
+explicit = along_each_axis("", claims.theorem_c_6_explicit, explicit_form, "explicit form")
+
+report.plot(
+    *printed[:3],
+    caption="The quantile beside the printed order. This problem is convex, so its twins do not "
+    "keep parting as $T$ grows.",
 )
-for finding in explicit:
-    report.show(finding, expect="within")
+report.show(*printed, *explicit, expect=expected, headline=True)
 
 # %% [markdown]
 # ## The gap in the proof, and the repair
 #
 # The proof replaces the event that a step touches a replaced point by its probability $p$. That is wrong
 # for one twin, but right for the average over all of them. It also spends $\delta$ twice, and leaves out
-# the gradients at the fresh points, about which Assumption 3.8 says nothing along this run. An envelope
-# covers those too. Assumption 3.8 [supplies one](theorem_4_1.ipynb) if a single $K$ serves every sample
-# and every $w$, and $n \ge 4$. We do not know whether the order holds without one.
+# the gradients at the fresh points. With three points or more, those can be compared with a pair that
+# both samples share.
 #
-# The explicit form is false. Take the location problem at $n = 2$, where there is no noise, with $z = 1$
-# with probability $1/4$ and otherwise 0. With probability $63/256$ the sample is all zeros and the fresh
-# points are not. One step of length $1/2$ then parts the twins by at least $1/4$, while $F_S(0) = 0$ and the
-# bound shrinks with $K$. We take $\theta = 1$, $K = 1/1000$ and $\delta = 1/5$.
+# ```{include} _repairs/noise_quantile.md
+# ```
+#
+# An *envelope*, a bound on the noise that holds at every $w$, gives a second proof.
+#
+# ```{include} _repairs/stability_quantile.md
+# ```
+
+# %%
+from_noise = claims.noise_stability_quantile, repairs.noise_stability_quantile
+from_envelope = claims.stability_quantile, repairs.envelope_stability_quantile
+repaired = along_each_axis("_noise", *from_noise) + along_each_axis("_repaired", *from_envelope)
+
+report.plot(repaired[0], repaired[2], caption="The same quantiles beside the bound from the noise.")
+report.show(*repaired, expect=expected)
+
+# %% [markdown]
+# ## Two points are too few
+#
+# At $n = 2$ the location problem has no noise, so every $K > 0$ will do. Let $z = 1$ with probability $1/4$, and
+# otherwise 0. With probability $63/256$ the sample is all zeros and the fresh points are not. One step of
+# length $1/2$ then parts the twins by at least $1/4$, while $F_S(0) = 0$ and the explicit form shrinks with $K$.
+# We take $\theta = 1$, $K = 1/1000$ and $\delta = 1/5$.
+#
+# The order fails there too. Let $z = M \ge 3$ with probability $1/M^2$, so that $F(0) \le 1$. The same event has
+# probability above $\delta = 1/M^2$, and parts the twins by $M/4$, against an order of $\log^\theta M$.
 
 # %%
 silent = pl.Constants(smoothness=1, tail=1, tail_scale=0.001)
@@ -194,21 +226,6 @@ two_points = two.exact(lambda: 0.25, r"$\bar d_T$", frozen=0).judge(
 )
 
 report.show(two_points, expect="violated")
-
-# %% [markdown]
-# ```{include} _repairs/stability_quantile.md
-# ```
-
-# %%
-repair = claims.stability_quantile, repairs.envelope_stability_quantile
-repaired = [
-    quantiles[name].judge(f"{name}_repaired", *repair, about=location.name, **fits[name])
-    for name in axes
-]
-
-report.plot(repaired[0], repaired[2], caption="The same quantiles beside the repaired bound.")
-for finding in repaired:
-    report.show(finding, expect="within")
 
 # %% [markdown]
 # ## Control: drop the sub-Weibull tail
@@ -233,13 +250,16 @@ report.check(polynomial, expect="violated", caption="Confidence now costs more t
 # ## Corollary C.7
 #
 # The [counterexample to Theorem C.5](theorem_c_5.ipynb) carries over. Its loss is $(z + z')/2$ whatever $w$
-# is, with $z = 1$ with probability $q$. On a sample of zeros, $F_S = 0$ and the gap is $q$.
+# is, so it meets every hypothesis for every $\theta$ and $K$. On a sample of zeros, $F_S = 0$ and the gap is the
+# mean of $z$. We take $T = 2$ and $\eta_1 = 1/2$.
 #
-# **The explicit form.** Take $q = 1/n$, so that this sample has probability at least $1/4$. With $\theta = 1$,
-# $K = 1/100$, $\eta_1 = 1/2$, $T = 2$ and $\delta = 1/5$, the bound is below the gap.
-#
-# **The printed order.** Take $q = 1/2$ and $\delta = 2^{-n-1}$, half the probability of that sample. The gap
-# is $1/2$, while the order is $n^{\theta - 1}$, which tends to 0 for $\theta < 1$. We draw $\theta = 0.6$.
+# - **Every tail.** Let $z = n$ with probability $1/n$, and otherwise 0. A sample of zeros has probability at
+#   least $1/4$ and a gap of 1, while the order at $\delta = 1/5$ is $1/n$. All these laws have $F(0) = 1$. So no constant
+#   that depends only on $\theta$, $\beta$, $K$ and $F(0)$ will do, as one does for the paper's other corollaries.
+# - **One fixed law, for $\theta < 1$.** Let $z$ be a fair bit, and $\delta = 2^{-n-1}$, half the probability of that sample.
+#   The gap is $1/2$, while the order is $n^{\theta - 1}$. We draw $\theta = 0.6$.
+# - **The explicit form**, which joins Theorems C.5 and C.6. Let $z = 1$ with probability $1/n$. With $\theta = 1$,
+#   $K = 1/100$ and $\delta = 1/5$, it is below the gap.
 
 
 # %%
@@ -249,30 +269,34 @@ def printed_order(constants, n, steps, delta):
 
 
 quiet, label = pl.Constants(smoothness=1, tail=1, tail_scale=0.01), "gap on a sample of zeros"
-zeros = pl.Axis(n=pl.log_grid(10, 1000, 7), steps=2, step_size=0.5, delta=0.2, constants=quiet)
-zeros = zeros.having(initial_training_risk=0, training_risk=0)
-counterexample = zeros.exact(lambda n: 1 / n, label).judge(
-    "counterexample",
-    claims.corollary_c_7,
-    heavy_tails.corollary_c_7,
-    about="explicit form, exactly",
-)
+zeros = pl.Axis(n=pl.log_grid(10, 1000, 7), steps=2, step_size=0.5, delta=0.2)
+large = zeros.having(constants=replace(quiet, tail=tail)).exact(lambda: 1, label)
 fair = zeros.having(constants=replace(quiet, tail=0.6), delta=lambda n: 0.5 ** (n + 1))
-in_order = fair.exact(lambda: 0.5, label).judge(
-    "counterexample_order", claims.corollary_c_7, printed_order, about="printed order, exactly"
-)
+rare = zeros.having(constants=quiet, initial_training_risk=0, training_risk=0)
 
-report.check(
-    counterexample,
-    in_order,
-    expect="violated",
-    headline=True,
-    caption="The explicit form, then the printed order.",
-)
+order = claims.corollary_c_7, printed_order
+explicit = claims.corollary_c_7, heavy_tails.corollary_c_7
+refuted = [
+    large.judge("every_tail", *order, about=rf"printed order, at $\theta = {tail:g}$"),
+    fair.exact(lambda: 0.5, label).judge("counterexample_order", *order, about="one fixed law"),
+    rare.exact(lambda n: 1 / n, label).judge("counterexample", *explicit, about="explicit form"),
+]
+
+report.plot(*refuted[:2], caption="The first two examples. The gap stays, while the order falls.")
+report.show(*refuted, expect="violated", headline=True)
 
 # %% [markdown]
-# The second example needs $\delta$ to shrink with $n$, and $\theta < 1$. It says nothing against the order
-# at a fixed $\delta$ and a fixed law. The [repair of Theorem C.5](theorem_c_5.ipynb) replaces the corollary.
+# The first example changes the law with $n$, and the second shrinks $\delta$. With both held fixed, the answer
+# depends on the loss.
+#
+# ```{include} _repairs/no_minimiser.md
+# ```
+#
+# ```{include} _repairs/bounded_run.md
+# ```
+#
+# That leaves one case open: $\theta \ge 1$ and a fixed law whose risk has a minimiser, with a loss that is not both
+# bounded and Lipschitz.
 #
 # ## Try it
 #
