@@ -45,7 +45,7 @@ pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
 # | --- | --- | --- |
 # | bowls | $a_k(w - m_k)^2/2$ | $\beta = 1$, and PL with $\mu = \min a_k$ |
 # | equal bowls | bowls with one $a$ | also an envelope |
-# | waves | $1 + A_k\cos(w + \phi_k)$ | $L = \beta = 1$; it is not convex |
+# | waves | $1 + v_k\cos(w + \phi_k)$ | $L = \beta = 1$; it is not convex |
 # | spikes | a bowl plus $h_k(1 - w^2/r^2)_+^2$, but $f_0 = 0$ | smooth, with a large $\beta$ |
 #
 # The bounds come from the part on [the heavy-tails paper](../heavy_tails/index.md), which defines their symbols.
@@ -59,22 +59,24 @@ pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
 
 
 # %%
-def value(w, z, z2, params):
-    k = int(z[0] + z2[0])
-    a, m, A, phi, h, r, floor = params[k::3]
-    spike = h * max(1 - (w[0] / r) ** 2, 0.0) ** 2
-    return a * (w[0] - m) ** 2 / 2 + floor + A * np.cos(w[0] + phi) + spike
+A, M, V, PHI, H, R, FLOOR = range(0, 21, 3)  # Where each triple of numbers starts.
 
 
-def gradient(w, z, z2, params, out):
-    k = int(z[0] + z2[0])
-    a, m, A, phi, h, r, _ = params[k::3]
-    spike = -4 * h * w[0] * max(1 - (w[0] / r) ** 2, 0.0) / r**2
-    out[0] = a * (w[0] - m) - A * np.sin(w[0] + phi) + spike
+def value(w, z, z2, p):
+    k, x = int(z[0] + z2[0]), w[0]
+    bowl = p[A + k] * (x - p[M + k]) ** 2 / 2
+    wave = p[FLOOR] + p[V + k] * np.cos(x + p[PHI + k])
+    return bowl + wave + p[H + k] * max(1 - (x / p[R]) ** 2, 0.0) ** 2
+
+
+def gradient(w, z, z2, p, out):
+    k, x = int(z[0] + z2[0]), w[0]
+    spike = -4 * p[H + k] * x * max(1 - (x / p[R]) ** 2, 0.0) / p[R] ** 2
+    out[0] = p[A + k] * (x - p[M + k]) - p[V + k] * np.sin(x + p[PHI + k]) + spike
 
 
 def make_loss(shape):
-    numbers = dict(a=0, m=0, A=0, phi=0, h=0, r=1, floor=0) | shape
+    numbers = dict(a=0, m=0, v=0, phi=0, h=0, r=1, floor=0) | shape
     params = np.concatenate([np.full(3, number, float) for number in numbers.values()])
     return pl.Loss(value, gradient, 1, params=params, symmetric=True)
 
@@ -97,12 +99,12 @@ def equal_bowls(x, law):
 
 
 def waves(x, law):
-    A, phi = x[:3], 2 * np.pi * x[3:6]
-    wave = A * np.exp(1j * phi)
+    v, phi = x[:3], 2 * np.pi * x[3:6]
+    wave = v * np.exp(1j * phi)
     G = abs(wave - law @ wave)  # ∇f - ∇F is a wave too, and this is its height.
     envelope = dict(envelope_mean=law @ G, envelope_square=law @ G**2)
     known = dict(smoothness=1, lipschitz=1, envelope_scale=G.max() / np.log(2), **envelope)
-    return dict(A=A, phi=phi, floor=1), known
+    return dict(v=v, phi=phi, floor=1), known
 
 
 def spikes(x, law):
@@ -199,9 +201,10 @@ def refute(id, claim, family, truth, bound, cap, **options):
     written = {
         name: ", ".join(report.number(number, 2) for number in np.ravel(values))
         for name, values in numbers.items()
+        if name != "floor"
     }
     listed = "; ".join(f"${name}$ = {text}" for name, text in written.items())
-    report.say(f"The worst problem has {listed}.")
+    report.say(f"The worst problem has {listed}.".replace("$phi$", r"$\phi$"))
     about = f"the worst {family.__name__} found at $n = {problem['n']}$"
     frozen = problem["initial_gap"] if truth is error else 0
     measured = problem.exact(truth, truth.__name__.replace("_", " "), frozen=frozen)

@@ -148,7 +148,8 @@ report.check(
 # ```{include} _repairs/burn_in.md
 # ```
 #
-# We now take the last $\epsilon$ of each horizon's own ridge. All of them have $L = \beta = 1$.
+# We now take the last $\epsilon$ of each horizon's own ridge. All of them have $L = \beta = 1$, and it stays below
+# a fixed multiple of $1/n$ however far the horizon is.
 
 # %%
 horizons = pl.Axis(
@@ -163,8 +164,7 @@ report.check(
         "burn_in_n", *burn_in, slope=-1, travelled=moved(on_ridge), about="the ridge"
     ),
     expect=["consistent", "tight"],
-    caption="The last distance levels off as the horizon grows. Against $n$, the first "
-    "experiment's runs follow the new bound as they did the theorem's.",
+    caption="Each horizon's last distance beside the new bound, and then the first experiment's runs.",
 )
 
 # %% [markdown]

@@ -109,7 +109,7 @@ class Enumeration:
             replaced = digits[:, i] + digits[:, j]
             twins = (np.arange(count) - replaced)[:, None] + replaced
             total += np.linalg.norm(w[:, None] - w[twins], axis=-1)
-        return total / (n * (n - 1) / 2)
+        return np.asarray(total / (n * (n - 1) / 2))
 
     def quantile(self, values: Array, level: float) -> float:
         """Return the exact quantile of values laid out as ``sample_gaps`` or ``distances`` are."""

@@ -269,6 +269,27 @@ def test_a_constant_loss_refutes_the_order_of_corollary_c_7_at_tiny_delta():
     assert sp.limit(log_of_inverse_delta ** R(3, 5) / n, n, sp.oo) == 0
 
 
+@pytest.mark.parametrize("n", [2, 3, 4])
+def test_a_constant_loss_refutes_the_order_of_corollary_c_7_at_every_tail(n):
+    example, zeros = Example(CONSTANT, {0: 1 - R(1, n), n: R(1, n)}, n, R(1, 2), 2), (0,) * n
+    example.assert_non_negative_and_smooth()
+    example.assert_noiseless()
+    # The constants and the gap are the same at every n, while the order is 1/n.
+    assert example.risk.as_expr() == 1 and example.empirical[zeros].is_zero
+    assert example.chances[zeros] >= R(1, 4)
+
+
+@pytest.mark.parametrize("height", [3, 10, 1000])
+def test_two_points_refute_the_order_of_theorem_c_6(height):
+    delta, zeros = R(1, height**2), (0, 0)
+    example = Example(LOCATION, {0: 1 - delta, height: delta}, 2, R(1, 2), 2)
+    example.assert_non_negative_and_smooth()
+    example.assert_noiseless()
+    assert example.risk(0) <= 1 and set(example.outputs[zeros]) == {0}
+    far = [s for s, iterates in example.outputs.items() if min(iterates) >= R(height, 4)]
+    assert example.chances[zeros] * sum(example.chances[s] for s in far) > delta
+
+
 def test_the_smaller_slips():
     example = Example(LOCATION, SIGNS, 3, R(1, 2), 1)
     least = example.mean(lambda s, _: example.empirical[s](R(sum(s), 3)))
