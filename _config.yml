@@ -9,12 +9,23 @@ bibtex_bibfiles: [book/refs.bib]
 parse:
   myst_enable_extensions: [amsmath, dollarmath, colon_fence, deflist]
 sphinx:
-  extra_extensions:
-    - sphinx-mathjax-offline
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
   recursive_update: true
   config:
+    # In place of Jupyter Book's own list, whose sphinx_thebe raises an error on every page.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinxcontrib.bibtex
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - pairlib._site.extension
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
@@ -36,7 +47,7 @@ sphinx:
     bibtex_default_style: plain
     html_static_path: [book/_static]
     html_css_files: [book.css]
-    html_js_files: [ledger.js, explorer.js]
+    html_js_files: [book.js, ledger.js, explorer.js]
     html_theme_options:
       navbar_persistent: []  # Otherwise there are two search boxes.
     html_context:

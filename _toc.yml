@@ -4,6 +4,8 @@ parts:
   - caption: Start here
     chapters:
       - file: book/primer
+      - file: book/ledger
+      - file: book/glossary
       - file: book/applications/which_theorem
       - file: book/heavy_tails/explorer
   - caption: Stability with heavy tails
@@ -58,6 +60,7 @@ parts:
       - file: book/manual/install
       - file: book/manual/rerun
       - file: book/manual/sweep
+      - file: book/manual/downloads
       - file: book/manual/data
       - file: book/manual/estimators
       - file: book/manual/your_loss

@@ -8,13 +8,15 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
+from nbformat import NotebookNode
 
 from pairlib._runs.folder import OutputFolder, output_folder
 from pairlib._runs.notebooks import Notebook, files_under, notebook_paths, read_notebook
 from pairlib._runs.runner import Result, run_all, write_results
 from pairlib._runs.tasks import Task
 from pairlib._site import pages
-from pairlib._site.chapter import as_book_page
+from pairlib._site.chapter import as_book_page, as_download
+from pairlib._site.downloads import add_downloads
 
 _OUTCOMES = {"out_of_scope", "violated", "inconclusive", "tight", "consistent"}
 
@@ -42,9 +44,7 @@ def build(
             lines = [f"{r.record['notebook']}: {r.error} (see {out / r.file})" for r in failed]
             raise ValueError("\n  ".join(["These notebooks failed:", *lines]))
         findings = [finding for result in results for finding in result.findings]
-        source = _stage(project, results, folder)
-        pages.write_generated(findings, source / "book")
-        folder.move_in(render(source), "html")
+        publish(project, _executed(results, folder), findings, folder)
     print(f"The book is at {out / 'html' / 'index.html'}")
     if found := disagreements(findings, project / "README.md"):
         message = "\n  ".join(["The prose and the outcomes disagree:", *found])
@@ -67,27 +67,44 @@ def staged_sources(out: Path) -> Path:
     return out / ".pairlib" / "source"
 
 
-def _stage(project: Path, results: list[Result], folder: OutputFolder) -> Path:
+def _executed(results: list[Result], folder: OutputFolder) -> dict[str, NotebookNode]:
+    documents = {}
+    for result in results:
+        name, path = result.record["notebook"], folder.path / result.file
+        documents[name] = nbformat.read(path, as_version=4)
+        outputs = (output for cell in documents[name].cells for output in cell.get("outputs", []))
+        if any(output.get("name") == "stderr" for output in outputs):
+            print(f"Note: {name} wrote to stderr. See {path}", file=sys.stderr)
+    return documents
+
+
+def publish(
+    project: Path,
+    executed: dict[str, NotebookNode],
+    findings: list[dict[str, Any]],
+    folder: OutputFolder,
+) -> None:
+    """Render the prose and the executed notebooks into the folder's ``html``."""
     source = staged_sources(folder.path)
     shutil.rmtree(source, ignore_errors=True)
-    parts = ("_config.yml", "_toc.yml", "book")
     contents = {
         path.relative_to(project): path.read_bytes()
-        for part in parts
+        for part in ("_config.yml", "_toc.yml", "book")
         for path in files_under(project / part)
     }
-    for result in results:
-        name = result.record["notebook"]
-        document = nbformat.read(folder.path / result.file, as_version=4)
-        outputs = (output for cell in document.cells for output in cell.get("outputs", []))
-        if any(output.get("name") == "stderr" for output in outputs):
-            print(f"Note: {name} wrote to stderr. See {folder.path / result.file}", file=sys.stderr)
-        as_book_page(document)
-        contents[Path("book", f"{name}.ipynb")] = nbformat.writes(document).encode()
+    downloads = {"results.json": (folder.path / "results.json").read_text(encoding="utf-8")}
+    for name, document in executed.items():
+        page = Path("book", f"{name}.ipynb")
+        contents[page] = nbformat.writes(as_book_page(document)).encode()
+        download = as_download(document, project / page.parent)
+        downloads[f"_sources/{page.as_posix()}"] = nbformat.writes(download)
     for path, content in contents.items():
         (source / path).parent.mkdir(parents=True, exist_ok=True)
         (source / path).write_bytes(content)
-    return source
+    pages.write_generated(findings, source / "book")
+    site = render(source)
+    add_downloads(site, downloads)
+    folder.move_in(site, "html")
 
 
 def render(source: Path, builder: str = "html") -> Path:

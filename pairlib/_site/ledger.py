@@ -7,7 +7,7 @@ from pairlib._site.links import Findings, folder_of, folder_title, link, most_te
 from pairlib._verdicts.finding import Finding
 from pairlib.bounds._claim import Claim
 from pairlib.bounds.claims import catalogue
-from pairlib.report._findings import badges, figures, quantity
+from pairlib.report._findings import badges, measured_text, why
 from pairlib.report._markdown import table_markdown
 
 
@@ -55,7 +55,7 @@ def _row(chapter: str, claim: Claim, group: list[Finding]) -> dict[str, str]:
 
 
 def _measured(chapter: str, shown: Finding, group: list[Finding]) -> str:
-    measured = ": ".join(filter(None, [quantity(shown), "; ".join(figures(shown))]))
     others = [link(html.escape(f.id), chapter, f) for f in group if f is not shown]
-    notes = [shown.about, f"See also {', '.join(others)}" if others else ""]
-    return f"{measured} <small>{'. '.join(filter(None, notes))}</small>"
+    about = f" <small>{shown.about}</small>" if shown.about else ""
+    see_also = f" See also {', '.join(others)}." if others else ""
+    return f"{measured_text(shown)}{about} <small>{why(shown)}{see_also}</small>"

@@ -1,6 +1,7 @@
 """The style of every figure, and how a curve and its bound are drawn."""
 
 import io
+import re
 import textwrap
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -33,6 +34,7 @@ _STYLE = {
     "axes.titlesize": "medium",
     "font.family": ["DejaVu Sans"],
     "grid.color": "0.9",
+    "legend.columnspacing": 1.2,
     "legend.fontsize": "small",
     "legend.framealpha": 0.85,
     "lines.linewidth": 1.5,
@@ -148,10 +150,20 @@ def finish(ax: Axes, width: float) -> float:
     handles, labels = ax.get_legend_handles_labels()
     if ax.get_legend() is not None or len(labels) < 2:
         return 0
-    longest = max(len(label) - 2 * label.count("$") - 4 * label.count("\\") for label in labels)
-    columns = int(np.clip(1.55 * letters // (longest + 7), 1, 3))
+    columns = _legend_columns(labels, 1.5 * letters)  # Its type is smaller than the title's.
     ax.figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
     return float(np.ceil(len(labels) / columns) * mpl.rcParams["font.size"] / 58)
+
+
+def _legend_columns(labels: list[str], room: float) -> int:
+    """Return the most columns that fit in so many letters. A key takes the room of six."""
+    lengths = [
+        len(re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "x", label))) + 6 for label in labels
+    ]
+    for columns in range(min(len(labels), 3), 1, -1):
+        if sum(max(part) for part in np.array_split(lengths, columns)) <= room:
+            return columns
+    return 1
 
 
 def rendered(sheet: Figure, kind: str) -> bytes:

@@ -70,7 +70,7 @@ def _collection(shapes: Collection) -> Points:
     if isinstance(shapes, QuadMesh):
         corners = np.asarray(shapes.get_coordinates())
         centres = ((corners[1:, 1:] + corners[:-1, :-1]) / 2).reshape(-1, 2)
-        values = np.ma.array(shapes.get_array(), dtype=float).filled(np.nan).ravel()
+        values: Any = np.ma.array(shapes.get_array(), dtype=float).filled(np.nan).ravel()
         for (x, y), value in zip(centres, values, strict=True):
             yield {"x": x, "y": y, "colour": value}
     elif isinstance(shapes, PathCollection):

@@ -75,9 +75,17 @@ def badges(finding: Finding) -> str:
 def line(finding: Finding) -> str:
     """Return the finding in a few sentences of Markdown."""
     about = f": {finding.about}" if finding.about else ""
-    measured = ": ".join(filter(None, [quantity(finding), "; ".join(figures(finding))]))
-    sentences = [f"{badges(finding)} {_name(finding)}{about}.", _sentence(measured), _why(finding)]
+    sentences = [
+        f"{badges(finding)} {_name(finding)}{about}.",
+        measured_text(finding),
+        why(finding),
+    ]
     return " ".join(filter(None, sentences))
+
+
+def measured_text(finding: Finding) -> str:
+    """Return a sentence with the quantity, its axis, and the figures found."""
+    return _sentence(": ".join(filter(None, [quantity(finding), "; ".join(_figures(finding))])))
 
 
 def quantity(finding: Finding) -> str:
@@ -89,7 +97,7 @@ def quantity(finding: Finding) -> str:
     return curve.quantity + along
 
 
-def figures(finding: Finding) -> list[str]:
+def _figures(finding: Finding) -> list[str]:
     """Return the finding's value, slope and ratio as phrases, where it has them."""
     phrases = [_value(finding)]
     if (slope := _slope(finding)) and finding.fit_range:
@@ -137,7 +145,7 @@ def _compact_table(findings: Sequence[Finding], notes: list[str]) -> str:
         above.append(f"Each row measures {quantities.pop()}.")
         for row in table:
             del row["Measured"]
-    reasons = [f"{_why(f)} {note}".strip() for f, note in zip(findings, notes, strict=True)]
+    reasons = [f"{why(f)} {note}".strip() for f, note in zip(findings, notes, strict=True)]
     for row, finding, reason in zip(table, findings, reasons, strict=True):
         row["Statement"] += f" {_target(finding)}"
         if len(set(reasons)) > 1:
@@ -171,8 +179,8 @@ def _ratio(finding: Finding) -> str:
     return "" if finding.ratio is None else number(finding.ratio, digits)
 
 
-def _why(finding: Finding) -> str:
-    """A finding stored by an earlier version has no reason."""
+def why(finding: Finding) -> str:
+    """Return the reason as a sentence. A finding that an earlier version stored has none."""
     needs = f"it needs {'; '.join(finding.broken)}" if finding.broken else ""
     return _sentence(finding.reason or needs)
 

@@ -20,7 +20,7 @@ def with_downloads(page: str, title: str) -> str:
     def linked(match: re.Match[str]) -> str:
         table = match[0]
         links = download_links(f"{title} table", csv=table_csv(table), tex=table_latex(table))
-        return f'<div class="table-block">{table}{links}</div>'
+        return table + links
 
     return re.sub(r"<table\b.*?</table>", linked, page, flags=re.DOTALL)
 

@@ -61,6 +61,8 @@ def test_a_page_is_tidy_and_its_download_runs(project):
     )
     again = nbformat.read("again.ipynb", as_version=4)
     outputs = [output for cell in again.cells for output in cell.get("outputs", [])]
+    assert "About this run" not in nbformat.writes(again)
+    assert [cell.cell_type for cell in again.cells] == ["markdown", "code", "code", "code"]
     (shown,) = [output for output in outputs if output.output_type == "display_data"]
     assert shown.metadata.pairlib.finding.value == pytest.approx(2 * finding["value"])
 

@@ -72,7 +72,7 @@ def test_the_scorecard_opens_on_the_theorems_and_links_to_the_counterexample(gen
     assert rows[2].select("a")[1]["href"] == "heavy_tails/theorem_4_11.html#finding-quadratic"
     assert generated("statuses_heavy_tails").a["href"] == "../heavy_tails/theorem_4_2.html"
     assert generated("tally").text.strip() == (
-        "Of 4 numbered results: 2 holds, 1 holds after a fix, 1 false as stated. "
+        "The papers' results, by proof status: holds 2, holds after a fix 1, false as stated 1.\n"
         "False as stated: Theorem 4.11."
     )
 
@@ -85,7 +85,7 @@ def test_the_ledger_hides_no_violation_and_prefers_a_finding_that_is_not_vacuous
         ("theorem_4_11.html#finding-quadratic", "violated"),
         ("lemmas.html#finding-sums", "consistent vacuous"),
     ]
-    assert rows[2][4].text.startswith("risk against n: slope −0.50 (exact)")
+    assert rows[2][4].text.startswith("Risk against n: slope −0.50 (exact)")
     assert rows[2][4].a["href"].endswith("#finding-gentle")
     assert rows[0][1].text == r"\(\Vert x\Vert \le 1/n\)"
 
