@@ -48,6 +48,7 @@ sphinx:
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_js_files: [book.js, ledger.js, explorer.js]
+    html_favicon: book/_static/icon.svg  # Without one, a served page logs a failed request.
     html_theme_options:
       navbar_persistent: []  # Otherwise there are two search boxes.
     html_context:
