@@ -60,15 +60,16 @@ def styled_axes(panels: int) -> Iterator[list[Axes]]:
         yield [Figure(size, dpi=72, layout="constrained").add_subplot() for _ in range(panels)]
 
 
-def panels_html(axes: list[Axes], caption: str) -> str:
-    return f'<div class="panels">{" ".join(_image(ax, caption) for ax in axes)}</div>'
+def panels_html(axes: list[Axes], caption: str, numbers: list[dict[str, Any]] | None = None) -> str:
+    """``numbers`` are the rows of each panel's CSV, if they cannot be read from the drawing."""
+    return f'<div class="panels">{" ".join(_image(ax, caption, numbers) for ax in axes)}</div>'
 
 
 def caption_markdown(caption: str) -> str:
     return f'<span class="figure-note"></span>{caption}'
 
 
-def _image(ax: Axes, caption: str) -> str:
+def _image(ax: Axes, caption: str, numbers: list[dict[str, Any]] | None) -> str:
     sheet: Any = ax.figure
     width, height = sheet.get_size_inches()
     sheet.set_figheight(height + finish(ax, width))
@@ -77,5 +78,5 @@ def _image(ax: Axes, caption: str) -> str:
     described = re.sub(r"<[^>]*>|[$\\{}*]", "", html.unescape(f"{title}. {caption}"))
     alt = html.escape(" ".join(described.split()))
     image = f'<img src="{data_address(svg, "svg")}" alt="{alt}" width="{round(94 * width)}">'
-    links = download_links(title, svg=svg, csv=csv_bytes(drawn_rows(ax)))
+    links = download_links(title, svg=svg, csv=csv_bytes(numbers or drawn_rows(ax)))
     return f'<div class="panel">{image}{links}</div>'

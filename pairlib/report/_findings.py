@@ -1,6 +1,7 @@
 """A finding in words: its line, or its row of a table."""
 
 import html
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 from urllib.parse import quote
@@ -113,9 +114,9 @@ def _figures(finding: Finding) -> list[str]:
 
 def slope_is_telling(finding: Finding) -> bool:
     """An exact curve beside an explicit bound is judged by its height, unless it claims a power."""
-    if not finding.slope_interval:
+    if finding.slope is None:
         return False
-    low, high = finding.slope_interval
+    low, high = finding.slope_interval or (-math.inf, math.inf)
     return finding.ratio is None or finding.claimed_slope is not None or high - low > 1e-9
 
 
@@ -165,8 +166,10 @@ def _value(finding: Finding) -> str:
 
 
 def _slope(finding: Finding) -> str:
-    if finding.slope is None or not finding.slope_interval or not slope_is_telling(finding):
+    if finding.slope is None or not slope_is_telling(finding):
         return ""
+    if finding.slope_interval is None:
+        return f"{signed(finding.slope)} (no interval)"
     return slope_text(finding.slope, finding.slope_interval)
 
 
