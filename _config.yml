@@ -29,6 +29,7 @@ sphinx:
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
+    numfig: false
     myst_heading_anchors: 3
     autodoc_typehints: none
     autodoc_member_order: bysource

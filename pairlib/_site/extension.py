@@ -11,7 +11,7 @@ from pairlib.bounds.claims import catalogue
 from pairlib.report._tables import with_downloads
 
 _PRIMER = "book/primer"
-_MEANINGS = {"outcome": "outcomes", "mark": "outcomes", "status": "proof-statuses"}
+_MEANINGS = {"outcome": "outcomes", "mark": "vacuous-findings", "status": "proof-statuses"}
 
 
 def setup(app: Sphinx) -> dict[str, bool]:

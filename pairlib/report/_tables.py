@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from bs4 import BeautifulSoup, Tag
 from pylatexenc.latexencode import unicode_to_latex
@@ -52,6 +53,7 @@ def table_latex(table: str) -> bytes:
     return "".join(re.sub(r"^\{\}(?![\[*])", "", line) + "\n" for line in lines).encode()
 
 
+@lru_cache(maxsize=1)  # A table is written in both forms, and parsing is most of the work.
 def _cells(table: str) -> list[list[Tag]]:
     rows = BeautifulSoup(table, "html.parser").select("tr")
     return [list(row.select("th, td")) for row in rows]
