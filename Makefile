@@ -4,7 +4,7 @@ PINS := .ci/constraints.txt
 RUN := .venv/bin/python -m
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: book test test-slow lint audit bench pdf notebooks pins
+.PHONY: book test test-slow lint audit bench pdf figure notebooks pins
 
 book: .venv/with-book
 	$(RUN) pairlib build
@@ -30,6 +30,9 @@ bench: .venv/with-bench
 
 pdf: book
 	$(RUN) pairlib pdf
+
+figure: book
+	$(RUN) pairlib._site.front_figure _build/results.json book/_static/headline.png
 
 # Refresh the .ipynb beside each .py. --update keeps the cell ids, and so the diffs small.
 notebooks: .venv/with-book

@@ -102,16 +102,18 @@ def list_notebooks(notebook: str | None) -> None:
 def run(notebook: str, values: dict[str, str], out: Path) -> None:
     """Run NOTEBOOK, a name from `pairlib list` or the path of your own."""
     from pairlib._runs.notebooks import current_project, find_notebook, is_published
+    from pairlib._runs.pages.notebook import page_of
     from pairlib._runs.runner import run
     from pairlib._runs.summary import summary
 
     found = find_notebook(notebook, current_project())
     result = run(found, values, out)
+    page = out / page_of(result.file)
     if result.error:
-        raise click.ClickException(f"{notebook}: {result.error} (see {out / result.file})")
+        raise click.ClickException(f"{notebook}: {result.error} (see {page})")
     for line in summary(result.findings, is_published(found)):
         click.echo(line)
-    click.echo(f"Wrote {out / result.file} and {out / 'results.json'}")
+    click.echo(f"Wrote {page}, {out / result.file} and {out / 'results.json'}")
 
 
 @main.command()

@@ -114,8 +114,8 @@ class Desk:
     def results(self, out):
         return json.loads(Path(out, "results.json").read_text(), parse_constant=pytest.fail)
 
-    def rows(self, out):
-        with Path(out, "results.csv").open(newline="", encoding="utf-8") as file:
+    def rows(self, out, table="results"):
+        with Path(out, f"{table}.csv").open(newline="", encoding="utf-8") as file:
             return list(csv.DictReader(file))
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,6 +44,13 @@ class OutputFolder:
         self.claim([name])
         (self.path / name).parent.mkdir(parents=True, exist_ok=True)
         write_whole(self.path / name, content.encode() if isinstance(content, str) else content)
+
+    def write_if_free(self, name: str, content: str | bytes) -> None:
+        """Write a file that the command can do without, unless another's file has its name."""
+        if name not in self._ours and os.path.lexists(self.path / name):
+            print(f"Note: {self.path / name} is not pairlib's, so it is kept.", file=sys.stderr)
+        else:
+            self.write(name, content)
 
     def move_in(self, source: Path, name: str) -> None:
         """Make the subfolder `name` hold the files of `source`, and none of our older ones."""

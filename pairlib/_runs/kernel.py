@@ -86,13 +86,18 @@ def execute(
         except PapermillExecutionError as failure:
             # An unknown magic leaves no error among the outputs: only the reply has its cause.
             cause = replies[-1] if replies else vars(failure)
-            error = re.sub(r"\x1b\[[0-9;]*m", "", f"{cause['ename']}: {cause['evalue']}")
+            error = without_colours(f"{cause['ename']}: {cause['evalue']}")
         except Exception as failure:  # the kernel died, or never started
             error = f"{type(failure).__name__}: {failure}"
         finally:
             done.set()
         written = frozenset(map(os.fsdecode, journal.read_bytes().split(b"\0")))
     return Execution(nbformat.writes(document), error, time.perf_counter() - start, written)
+
+
+def without_colours(text: str) -> str:
+    """Remove the codes that colour a terminal's text."""
+    return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
 def _with_parameters(text: str, values: dict[str, Any]) -> NotebookNode:

@@ -19,6 +19,7 @@ from pairlib._runs.executed import annotate, findings_of
 from pairlib._runs.folder import OutputFolder, output_folder
 from pairlib._runs.kernel import Execution, execute
 from pairlib._runs.notebooks import Notebook
+from pairlib._runs.pages.notebook import write_pages
 from pairlib._runs.stored import FORMAT
 from pairlib._runs.tasks import Task, versions
 
@@ -43,6 +44,7 @@ def run(notebook: Notebook, values: dict[str, str], out: Path) -> Result:
         folder.claim(["results.json"])
         results = run_all([task], folder, reuse=False)
         write_results(results, folder)
+        write_pages(notebook, [task.target], folder)
     return results[0]
 
 

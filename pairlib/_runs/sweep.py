@@ -1,11 +1,9 @@
 """Run a notebook at every point of a grid, and gather the findings into one table."""
 
-import csv
-import io
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,19 +11,22 @@ from typing import Any
 import yaml
 
 from pairlib._base.limits import check_memory
-from pairlib._base.output import spreadsheet_text
 from pairlib._runs.conversion import ParameterError
 from pairlib._runs.folder import output_folder
 from pairlib._runs.notebooks import Notebook
+from pairlib._runs.pages.notebook import write_pages
+from pairlib._runs.pages.sweep import sweep_report
 from pairlib._runs.parameters import refuse_unknown
 from pairlib._runs.runner import Result, run_all, write_results
-from pairlib._runs.sweep_report import sweep_report
 from pairlib._runs.tasks import Task, as_text, digest
+from pairlib.report._downloads import csv_of_lines
 
 _COLUMNS = (
     *("notebook", "id", "role", "outcome", "slope", "slope_low", "slope_high", "claimed_slope"),
     *("ratio", "value", "value_low", "value_high", "error", "file", "reason", "vacuous"),
 )
+_OF_A_CURVE = ("x", "value", "low", "high", "bound")
+_POINT_COLUMNS = ("notebook", "id", "axis", "quantity", *_OF_A_CURVE)
 _BYTES_PER_POINT = 100_000  # a generous allowance for one point's findings
 
 
@@ -65,7 +66,7 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | Path | None = None,
 ) -> list[Result]:
-    """Write ``results.csv``, ``results.json``, ``index.html`` and the executed notebooks."""
+    """Write the executed notebooks and their pages, the tables and the report."""
     refuse_unknown(grid, notebook.parameters)
     if both := sorted(grid.keys() & fixed.keys()):
         raise ValueError(f"{both[0]!r} is both swept and fixed with -p.")
@@ -93,7 +94,9 @@ def sweep(
             for finding in result.findings:
                 finding["parameters"] = point
         write_results(results, folder)
-        folder.write("results.csv", _table(list(grid), runs))
+        folder.write("results.csv", _table(list(grid), _COLUMNS, _finding_rows(runs)))
+        folder.write_if_free("points.csv", _table(list(grid), _POINT_COLUMNS, _point_rows(runs)))
+        write_pages(notebook, [result.file for result in results], folder)
         folder.write("index.html", sweep_report(notebook.name, typed, runs))
     return results
 
@@ -109,18 +112,28 @@ def _typed_point(notebook: Notebook, point: dict[str, Any]) -> tuple[dict[str, A
     return point, refusal
 
 
-def _table(names: list[str], runs: list[tuple[dict[str, Any], Result]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow([*(f"parameter_{n}" if n in _COLUMNS else n for n in names), *_COLUMNS])
+def _finding_rows(runs: list[tuple[dict[str, Any], Result]]) -> Iterator[dict[str, Any]]:
     for point, result in runs:
         for finding in result.findings or [{"notebook": result.record["notebook"]}]:
             row: dict[str, Any] = finding | {"error": result.error, "file": result.file}
+            row["parameters"] = point
             row["slope_low"], row["slope_high"] = row.get("slope_interval") or (None, None)
             row["value_low"], row["value_high"] = row.get("interval") or (None, None)
-            writer.writerow(map(_cell, [*point.values(), *map(row.get, _COLUMNS)]))
-    return text.getvalue()
+            yield row
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else spreadsheet_text(as_text(value))
+def _point_rows(runs: list[tuple[dict[str, Any], Result]]) -> Iterator[dict[str, Any]]:
+    for _, result in runs:
+        for finding in result.findings:
+            if isinstance(points := finding.get("points"), dict):
+                for values in itertools.zip_longest(*(points.get(k) or [] for k in _OF_A_CURVE)):
+                    yield finding | dict(zip(_OF_A_CURVE, values, strict=True))
+
+
+def _table(names: list[str], columns: Sequence[str], rows: Iterable[dict[str, Any]]) -> bytes:
+    """A CSV file with the swept parameters, and then these columns."""
+    lines = [[*(f"parameter_{name}" if name in columns else name for name in names), *columns]]
+    for row in rows:
+        cells = [*row["parameters"].values(), *map(row.get, columns)]
+        lines.append(["" if cell is None else as_text(cell) for cell in cells])
+    return csv_of_lines(lines)

@@ -62,7 +62,8 @@ def test_the_page_on_sweeping(desk):
     assert outcomes == ["violated", "violated", "out_of_scope"]
     assert desk.rows("cluster") == desk.rows("sweep")
     assert {row["tail"] for row in desk.rows("tails")} == {"0.5"}
-    for column in list(desk.rows("sweep")[0])[1:]:
+    assert Path("steps.pdf").read_bytes().startswith(b"%PDF")
+    for column in [*list(desk.rows("sweep")[0])[1:], *list(desk.rows("sweep", "points")[0])[1:]]:
         assert f"`{column}`" in page("formats")
 
 

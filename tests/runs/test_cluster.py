@@ -1,7 +1,12 @@
 """Sweeps on a real scheduler and two worker processes, all on loopback."""
 
 import json
+import os
+import re
+import signal
 import subprocess
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -63,6 +68,50 @@ def test_killing_the_command_stops_the_kernels_on_the_workers(desk, cluster):
     desk.wait_until(lambda: not desk.kernels_left())
     Path("hold-2").unlink()
     assert "1 of 2 points failed" in desk.pairlib(*sweep, status=1)
+
+
+def test_two_of_the_manuals_slurm_jobs_on_one_node_stay_apart(desk):
+    manual = Path(__file__).parents[2] / "book" / "manual" / "sweep.md"
+    (script,) = re.findall(r"```sh\n(.*?)```", manual.read_text("utf-8"), re.DOTALL)
+    request = 'sweep ../tiny.py --grid n=$1 -p log "$2" --scheduler-file'
+    desk.write("job.sh", re.sub(r"sweep heavy.*--scheduler-file", request, script, flags=re.DOTALL))
+    # These stand-ins keep the whole cluster on loopback.
+    for name, body in (("hostname", "echo 127.0.0.1"), ("srun", 'exec "$@" --host 127.0.0.1')):
+        desk.write(f"bin/{name}", f"#!/bin/sh\n{body}\n")
+        Path("bin", name).chmod(0o755)
+    path = os.pathsep.join([str(desk.path / "bin"), str(Path(sys.executable).parent), os.defpath])
+    jobs = {}
+    try:
+        for n in "23":
+            desk.write(f"hold-{n}", "")
+            Path(n).mkdir()
+            command = ["bash", "../job.sh", n, desk.log]
+            environment = os.environ | {"PATH": path}
+            jobs[n] = subprocess.Popen(command, cwd=n, env=environment, process_group=0)
+        desk.wait_until(lambda: len(desk.starts()) == 2 or any(j.poll() for j in jobs.values()))
+        files = sorted(Path().glob("*/dask-*/scheduler.json"))
+        addresses = {json.loads(file.read_text())["address"] for file in files}
+        assert [address.rpartition(":")[0] for address in addresses] == 2 * ["tls://127.0.0.1"]
+        keyless = ("sweep", "tiny.py", "--grid", "n=4", "--scheduler-file", files[0], "--out", "x")
+        assert "Cannot reach a Dask scheduler" in desk.pairlib(*keyless, status=1)
+        for n, job in jobs.items():
+            assert psutil.Process(job.pid) in psutil.Process(dict(desk.starts())[int(n)]).parents()
+            Path(f"hold-{n}").unlink()
+            assert job.wait(300) == 0
+            assert [row["n"] for row in desk.rows(f"{n}/sweep")] == [n]
+        assert not list(Path().glob("*/dask-*"))
+    finally:
+        for job in jobs.values():
+            with suppress(ProcessLookupError):
+                os.killpg(job.pid, signal.SIGKILL)
+
+
+def test_a_scheduler_file_that_never_appears_is_named(desk):
+    import dask
+
+    sweep = ("sweep", "tiny.py", "--grid", "n=2", "--scheduler-file", "absent.json", "--out", "out")
+    with dask.config.set({"distributed.comm.timeouts.connect": "10ms"}):
+        assert "absent.json: there is no such file" in desk.pairlib(*sweep, status=1)
 
 
 def test_a_file_that_the_worker_lacks_is_rebuilt_inside_its_own_folder(tmp_path):

@@ -81,9 +81,14 @@ def test_failed_points_are_recorded_and_text_stays_text(desk):
     assert desk.results("out")["findings"][0]["parameters"] == {"n": 2, "label": label}
     assert Path("out", good["file"].replace(".ipynb", "-s.txt")).read_text() == good["value"]
     page = BeautifulSoup(Path("out/index.html").read_text(), "html.parser")
-    assert not page.select("script, b")
+    assert not page.select("body script, b")
     assert label in page.text
-    assert [image["alt"] for image in page.select("img")] == ["mean against n"]
+    assert len(page.select("img")) == 2
+    failure = BeautifulSoup(
+        Path("out", unlucky["file"]).with_suffix(".html").read_text(), "html.parser"
+    )
+    assert not failure.select("body script, b")
+    assert unlucky["error"] in failure.select_one(".failed").text
     linked = {link["href"] for link in page.select("a[href$='.ipynb']")}
     assert linked == {f"notebooks/{path.name}" for path in Path("out/notebooks").glob("*.ipynb")}
     assert len(linked) == 3
