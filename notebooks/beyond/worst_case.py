@@ -17,7 +17,7 @@
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 240  # Problems tried in a search; most searches need only half
+repetitions: int = 240  # Sets the length of a search, from a third to twice so many problems
 n: int = 4  # Sample size, from 2 to 5
 steps: int = 3  # T, from 2 to 5; every further step multiplies the cost by the number of pairs
 delta: float = 0.1  # The chance with which a high-probability bound may fail
@@ -54,7 +54,7 @@ pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
 #
 # The search chooses these numbers, $q$, and a first step up to each bound's cap. For the sub-Weibull
 # assumption we take $\theta = 1$ and $K = \xi/\log 2$, with $\xi$ the largest gradient noise on any
-# sample at any iterate, or $10^{-3}$ if that is more. This meets the assumption for every sample,
+# sample at any step, or $10^{-3}$ if that is more. This meets the assumption for every sample,
 # along the run: the reading [closest to the paper's text](../heavy_tails/sub_weibull.ipynb).
 
 
@@ -129,9 +129,9 @@ def least_risk(exact, a, m):
 def constants_along(exact, known):
     return pl.Constants(
         tail=1,
-        tail_scale=max(exact.largest_noise(), 1e-3) / np.log(2),
-        noise_variance=exact.noise_variance()[:-1].max(),
-        initial_risk=exact.risk()[0],
+        tail_scale=max(exact.largest_noise, 1e-3) / np.log(2),
+        noise_variance=exact.largest_variance,
+        initial_risk=exact.empirical_risk()[0],
         **known,
     )
 
@@ -175,9 +175,9 @@ def error(training_risk, least_risk):
 
 
 # %%
-def search(family, truth, bound, cap, effort=0.5, **options):
+def search(family, truth, bound, cap, effort=1 / 3, **options):
     """Return the largest ratio of truth to bound that was found, and the problem behind it."""
-    rng, tries = pl.generator(seed, family.__name__, cap), int(effort * repetitions)
+    rng, tries = pl.generator(seed, family.__name__, cap), max(int(effort * repetitions), 1)
     best, worst, point = -np.inf, None, None
     for attempt in range(tries):
         x = np.clip(rng.uniform(-0.3, 1.3, 12), 0, 1)  # The worst cases often lie at an edge.
@@ -236,7 +236,7 @@ def part_b(constants, exact, training_risk):
     return heavy_tails.theorem_4_1b(constants, stability=epsilon, training_risk=training_risk)
 
 
-longer = dict(effort=3, steps=min(steps + 1, 5))
+longer = dict(effort=2, steps=min(steps + 1, 5))
 finding = refute("theorem_4_1b", claims.theorem_4_1b, spikes, gap, part_b, cap=1, **longer)
 report.show(finding, expect="violated")
 
@@ -280,7 +280,7 @@ def one():
 
 
 claim = claims.theorem_c_6_two_points
-finding = refute("theorem_c_6", claim, bowls, distance_over_bound, one, cap=1 / 2, n=2, effort=1)
+finding = refute("theorem_c_6", claim, bowls, distance_over_bound, one, cap=1 / 2, n=2)
 report.show(finding, expect="violated")
 
 # %% [markdown]

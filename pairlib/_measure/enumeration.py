@@ -28,6 +28,9 @@ class Enumeration:
         All the samples (count, n, width), and the probability of each.
     iterates
         For each t, an array (count, paths, dim). The paths are equally likely.
+    largest_noise, largest_variance
+        The largest ‖∇f - ∇F_S‖ at any pair of any sample, and the largest ``noise_variance``, over
+        the steps that were taken.
     """
 
     def __init__(
@@ -56,9 +59,15 @@ class Enumeration:
         self.samples, self.chances = self._atoms[labels], self._law[labels].prod(axis=1)
         batches = np.array(list(product(range(len(self._pairs)), repeat=batch)))
         self.iterates = [np.zeros((len(labels), 1, dim))]
+        self.largest_noise = self.largest_variance = 0.0
         for step in step_sizes(schedule, 0, updates):
             w = self.iterates[-1]
-            direction = loss.gradients(*self._at_pairs(w))[:, :, batches].mean(axis=3)
+            gradients = loss.gradients(*self._at_pairs(w))
+            squares = _squared_noise(gradients)
+            variance = self.chances @ squares.mean(axis=(1, 2))
+            self.largest_noise = max(self.largest_noise, float(np.sqrt(squares.max())))
+            self.largest_variance = max(self.largest_variance, float(variance))
+            direction = gradients[:, :, batches].mean(axis=3)
             self.iterates.append((w[:, :, None] - step * direction).reshape(len(labels), -1, dim))
 
     def stability(self) -> Array:
@@ -83,11 +92,8 @@ class Enumeration:
 
     def noise_variance(self) -> Array:
         """Return E‖∇f(w_t) - ∇F_S(w_t)‖² for one pair."""
-        return self._means(self._squared_noise.mean(axis=2))
-
-    def largest_noise(self) -> float:
-        """Return the largest ‖∇f - ∇F_S‖ at any pair of any sample, at any iterate."""
-        return float(np.sqrt(self._squared_noise.max()))
+        gradients = self._loss.gradients(*self._at_pairs(np.hstack(self.iterates)))
+        return self._means(_squared_noise(gradients).mean(axis=2))
 
     def sample_gaps(self) -> Array:
         """Return F(w_T) - F_S(w_T) for each sample, averaged over SGD's draws."""
@@ -131,11 +137,6 @@ class Enumeration:
         risk = pair_sum(self._loss, self._atoms[None], law, law**2)[0]
         return risk(w.reshape(-1, w.shape[-1]))[0].reshape(w.shape[:2])
 
-    @cached_property
-    def _squared_noise(self) -> Array:
-        gradients = self._loss.gradients(*self._at_pairs(np.hstack(self.iterates)))
-        return np.asarray(((gradients - gradients.mean(axis=2, keepdims=True)) ** 2).sum(axis=-1))
-
     def _at_pairs(self, w: Array) -> tuple[Array, Array, Array]:
         first, second = (self.samples[:, None, index] for index in self._pairs.T)
         return w[:, :, None], first, second
@@ -143,3 +144,8 @@ class Enumeration:
     def _means(self, values: Array) -> Array:
         paths = np.array([w.shape[1] for w in self.iterates])
         return np.asarray(np.add.reduceat(self.chances @ values, paths.cumsum() - paths) / paths)
+
+
+def _squared_noise(gradients: Array) -> Array:
+    """From gradients (samples, paths, pairs, dim) to ‖∇f - ∇F_S‖² at each pair."""
+    return np.asarray(((gradients - gradients.mean(axis=2, keepdims=True)) ** 2).sum(axis=-1))

@@ -319,7 +319,7 @@ def test_quantiles_over_every_run(delta):
 def test_the_quantile_from_the_noise_over_every_run(problem, n, batch, tail):
     first = 0.5 / problem.constants.smoothness
     runs, t = enumerate_runs(problem.loss, n, pl.schedules.polynomial(first), batch)
-    known = replace(problem.constants, tail=tail, tail_scale=runs.largest_noise() / log(2) ** tail)
+    known = replace(problem.constants, tail=tail, tail_scale=runs.largest_noise / log(2) ** tail)
     distances = runs.distances()
     for delta in (0.9, 1e-3):
         bound = repairs.noise_stability_quantile(
@@ -342,7 +342,8 @@ def test_a_parabolic_crest_attains_the_bounds_from_the_noise(n):
     assert runs.gap()[1:] == pytest.approx(growth / n)
     assert (runs.stability()[1:] >= growth / n).all()
     assert runs.noise_variance() == pytest.approx(1 / 2 - 1 / n)
-    assert runs.largest_noise() == pytest.approx({2: 0, 3: 2 / 3, 4: 1}[n])
+    assert runs.largest_variance == pytest.approx(1 / 2 - 1 / n)
+    assert runs.largest_noise == pytest.approx({2: 0, 3: 2 / 3, 4: 1}[n])
 
 
 def sub_weibull_constants(tail, start, scale):
