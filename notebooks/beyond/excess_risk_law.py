@@ -11,9 +11,12 @@
 # %% [markdown]
 # # A law for the excess risk
 #
-# Two variances predict the excess risk of ERM and of averaged SGD, constant included, in both the
-# $1/n$ and the $1/n^2$ regime. They also say how many sampled pairs are enough: usually a small
-# multiple of $n$, out of $n(n-1)/2$.
+# With many more points than weights, two variances predict the mean excess risk of ERM and of
+# averaged SGD, constant included. With many weights, a weak penalty or few positives, the truth can
+# be several times the prediction, and this chapter maps where.
+#
+# The law also says how many sampled pairs are enough. In our three test problems $n$ to $2n$ of them
+# come within a factor of two of ERM. Coming within 10% takes ten times as many.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -24,10 +27,12 @@ burn_in: int = 200  # Updates before the averaging begins
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import cache
+from itertools import product
 
 import numpy as np
-from scipy.stats import binom
-from sklearn.datasets import load_breast_cancer
+from scipy.special import bdtr
+from sklearn import datasets
 
 import pairlib as pl
 from pairlib import report
@@ -39,7 +44,10 @@ ERM_BAND, SGD_BAND = (0.85, 1.15), (0.8, 1.3)
 # %% [markdown]
 # ## The law
 #
-# Let $H$ be the Hessian of $F$ at its minimiser $w^*$. Let $g(z, z')$ be a pair's gradient there,
+# The *excess risk* of $w$ is $F(w) - F(w^*)$, where $F$ is the mean loss of a fresh pair and $w^*$
+# minimises it. ERM minimises $F_S$, the mean loss over the pairs of a sample of $n$ points.
+#
+# Let $H$ be the Hessian of $F$ at $w^*$. Let $g(z, z')$ be a pair's gradient there,
 # averaged over the pair's two orders. Split it into what each point explains alone,
 # $g_1(z) = \mathbb{E}[g \mid z]$, and the rest, $g_2 = g - g_1(z) - g_1(z')$. Measure noise against
 # curvature: write $s_1$, $s_2$ and $s$ for the trace of $H^{-1}$ times the covariance of $g_1$, of
@@ -61,7 +69,7 @@ ERM_BAND, SGD_BAND = (0.85, 1.15), (0.8, 1.3)
 # $$
 # :::
 #
-# So $B^*$ pairs double the ERM's excess risk, and $10B^*$ come within a tenth of it. For a symmetric
+# So $B^*$ pairs give twice the ERM's excess risk, and $10B^*$ give 10% more than it. For a symmetric
 # loss $B^*$ lies between $n/2$ and $n(n-1)/2$, and it nears the top only when $s_1$ is almost zero.
 #
 # This is a limit for large $n$ and $B$ at a fixed dimension, and not a bound. It needs independent
@@ -97,24 +105,25 @@ ERM_BAND, SGD_BAND = (0.85, 1.15), (0.8, 1.3)
 # as 1. **Error-entropy regression** has three Gaussian features, and one label in ten is an outlier.
 # Both are non-convex. For **real data** we maximise AUC with a penalised logistic loss, on the mean
 # radius, texture and smoothness of the 569 tumours in scikit-learn's breast cancer data. Its rows
-# are the population, so the risk is an exact sum. Nothing in the predictions is fitted to a run.
+# are the population, so the risk is an exact sum. Three of the 30 columns is a kind case, and
+# [the map](#a-map-on-real-data) has harder ones. Nothing in the predictions is fitted to a run.
 
 
 # %%
-def newton(risk, w):
-    """Take six Newton steps from each row of w, and say which rows have converged."""
+def newton(risk, w, steps=6):
+    """Take Newton steps from each row of w, and say which rows have converged."""
     offsets = 1e-6 * np.eye(w.shape[1] + 1, w.shape[1], -1)
-    for _ in range(6):
+    for _ in range(steps):
         slopes = risk.gradient(w[:, None] + offsets)
         hessians = (slopes[:, 1:] - slopes[:, :1]) / 1e-6
         w = w - np.linalg.solve(hessians, slopes[:, 0, :, None])[..., 0]
     return w, np.linalg.norm(risk.gradient(w), axis=1) < 1e-6
 
 
-features, benign = load_breast_cancer(return_X_y=True)
+features, benign = datasets.load_breast_cancer(return_X_y=True)
 features = features[:, [0, 1, 4]]
 rows = np.column_stack([(features - features.mean(axis=0)) / features.std(axis=0), benign])
-auc = pl.problems.discrete(pl.losses.ranking(alpha=0.01), rows, name="three columns of real data")
+auc = pl.problems.discrete(pl.losses.ranking(alpha=0.01), rows, name="breast cancer, 3 columns")
 distinct = pl.EmpiricalRisk(auc.loss, rows)
 # A row paired with itself costs only the penalty, which gives F from the fast sum behind F_S.
 auc = replace(auc, risk=lambda w: distinct(w) + (0.005 * (w * w).sum(-1) - distinct(w)) / len(rows))
@@ -122,23 +131,32 @@ auc = replace(auc, minimiser=newton(auc, pl.erm(auc.loss, rows).w[None])[0][0])
 warped, entropy = pl.problems.warped_mean(product=1), pl.problems.contaminated_regression()
 
 # %%
-inverse = {p: np.linalg.inv(p.hessian(p.minimiser)) for p in (warped, entropy, auc)}
-
-
 def squared(problem, gradients):
-    return ((gradients @ inverse[problem]) * gradients).sum(axis=-1)
+    inverse = np.linalg.inv(hessian(problem))
+    return np.einsum("...k,...k", gradients @ inverse, gradients)
 
 
+@cache
+def hessian(problem):
+    return problem.hessian(problem.minimiser)
+
+
+def summed_traces(problem, rows):
+    """Return s₁ and s, for a problem whose population is these rows."""
+    g = problem.loss.gradients(problem.minimiser, rows[:, None], rows)
+    return squared(problem, g.mean(axis=1)).mean(), squared(problem, g).mean()
+
+
+# %%
 # Error entropy has g = -(x - x') r exp(-r²/2), with r the difference of two noises. Its moments
 # are Gaussian integrals, mixed over the variances a, b and c of up to three noises.
 chance, (a, b, c) = np.array([0.9, 0.1]), np.ix_(*[np.array([0.25, 25])] * 3)
 alone = a / ((1 + b) * (1 + c) + a * (2 + b + c)) ** 1.5 @ chance @ chance @ chance
 paired = 2 * (b + c)[0] / (1 + 2 * (b + c)[0]) ** 1.5 @ chance @ chance
-g = auc.loss.gradients(auc.minimiser, rows[:, None], rows)
 traces = {  # s₁ and s
     warped: (0.25, 1.5),
-    entropy: np.trace(inverse[entropy]) * np.array([alone, paired]),
-    auc: (squared(auc, g.mean(axis=1)).mean(), squared(auc, g).mean()),
+    entropy: np.trace(np.linalg.inv(hessian(entropy))) * np.array([alone, paired]),
+    auc: summed_traces(auc, rows),
 }
 
 
@@ -182,9 +200,8 @@ def controlled(problem, n, fit, effort, pairs=np.inf):
     """Return excess risks less their control variate. `fit` gives w and its mean gradient at w*."""
     runs, found = max(int(effort * repetitions * min(100 / n, 1) ** 1.5), 8), []
     exact = predicted(problem, n, pairs)
-    stream = "the breast cancer data" if problem is auc else problem.name
     for done in range(0, runs, 100):
-        role = (seed, stream, pairs, done)
+        role = (seed, problem.name, pairs, done)
         w, gradient = fit(problem.sample(n, min(100, runs - done), role), role)
         linear = squared(problem, gradient) / 2
         linear_ratios.extend(linear / exact)
@@ -210,11 +227,11 @@ def over_signs(problem, n):
     """Return the exact mean excess risk of ERM on a warped mean in one dimension."""
     plus = np.arange(n + 1)
     samples = np.where(np.arange(n) < plus[:, None], 1.0, -1.0)[..., None]
-    return binom.pmf(plus, n, 0.5) @ problem.excess(problem.empirical_minimiser(samples))
+    return np.diff(bdtr(plus, n, 0.5), prepend=0) @ problem.excess(problem.empirical_minimiser(samples))
 
 
 # %%
-def sgd_risks(problem, n, pairs, skipped=burn_in, effort=1.8):
+def sgd_risks(problem, n, pairs, skipped=burn_in, effort=1.2):
     def schedule(t):
         return {warped: 0.05, entropy: 0.3, auc: 2.0}[problem] * (1 + t / 20) ** -0.6
 
@@ -251,10 +268,10 @@ def draw_ratios(ax, findings, band, title):
 
 # %%
 by_erm, by_sgd = {}, {}
-for name, problem in {"warped": warped, "entropy": entropy, "real": auc}.items():
+for name, problem in {"real": auc, "entropy": entropy, "warped": warped}.items():
     over_n, about = pl.Axis(n=ns, problem=problem), problem.name
     risks = over_signs if problem is warped else erm_risks
-    effort = 7 if problem is auc else 1  # Its runs vary most.
+    effort = 4 if problem is auc else 1  # Its runs vary most.
     by_erm[about] = compare(f"law_erm_{name}", over_n.having(effort=effort), risks, about)
     by_sgd[about] = compare(f"law_sgd_{name}", over_n.having(pairs=pairs_for), sgd_risks, about)
 
@@ -270,8 +287,7 @@ linearised = pl.predict(
 with report.figure("Measured over predicted. The grey band is what we allow.", 2) as axes:
     draw_ratios(axes[0], by_erm, ERM_BAND, "ERM")
     draw_ratios(axes[1], by_sgd, SGD_BAND, f"Averaged SGD, $B = {budget:g}B^*$")
-for finding in [*by_erm.values(), *by_sgd.values(), linearised]:
-    report.show(finding, expect="consistent", headline=finding.id.endswith("real"))
+report.show(*by_erm.values(), *by_sgd.values(), linearised, expect="consistent", headline=True)
 
 # %% [markdown]
 # ## Beside the papers' bounds
@@ -282,6 +298,7 @@ for finding in [*by_erm.values(), *by_sgd.values(), linearised]:
 # steps, at $T = n$. We draw the sum that its proof reaches, with the least possible training risk.
 # That term does not shrink with $n$, and the theorem is [false as stated](../heavy_tails/errata.md).
 #
+# These compare a prediction with worst-case guarantees, so the distance is no fault of the bounds.
 # The second panel turns $\lambda$ down. One formula follows the risk from $1/n$ to $1/n^2$.
 
 # %%
@@ -338,7 +355,7 @@ for weight in (0.2, 0):
 # nothing of the way to $w^*$: an average that includes that journey forgets it only like $1/B^2$.
 
 # %%
-few = pl.Axis(n=[6, 16, 48], problem=entropy, effort=0.25)
+few = pl.Axis(n=[6, 16, 48], problem=entropy, effort=0.15)
 small = compare("small_sample", few, erm_risks, f"{entropy.name}, few points")
 
 pairs = sorted({pairs_for(auc, ns[0], multiple) for multiple in (1, 2.5, 6, 16)})
@@ -359,40 +376,165 @@ report.show(starts["without burn-in"], expect="violated")
 # %% [markdown]
 # ## From one sample
 #
-# In practice $F$ is unknown. `pl.pair_budget` estimates $v/2$ and $B^*$ from a loss and one sample,
+# In practice $F$ is unknown. `pl.pair_budget` *estimates* $v/2$ and $B^*$ from a loss and one sample,
 # and each [application](../applications/auc.ipynb) reports them for your data. It compares the
-# gradients of pairs that share both points, one point or none, which estimates $V$ without bias. On
-# large data it uses a pilot of pairs in which every row takes part.
+# gradients of pairs that share both points, one point or none, which estimates $V$ without bias at a
+# fixed $w$. On large data it uses a pilot of pairs in which every row takes part.
 #
-# Putting the fitted $w$ in place of $w^*$ makes the estimated risk too small when $n$ is small. Much
-# of that error cancels in the ratio $B^*$. For a singular $H$, or a hinge, the result carries a caveat.
+# But the fitted $w$ leans towards its own rows, and so hides part of their noise. Much of that error
+# cancels in the ratio $B^*$.
+
 
 # %%
-found = [
-    [pl.pair_budget(auc.loss, sample) for sample in auc.sample(n, 4 + repetitions // 40, seed)]
-    for n in ns
-]
-risks, budgets = law(*traces[auc], sizes)
-report.table(
-    {
-        "$n$": n,
-        "$v/2$": risk,
-        "Mean estimate of $v/2$": np.mean([one.excess_risk for one in estimates]),
-        "$B^*$": pairs,
-        "Mean estimate of $B^*$": np.mean([one.pairs for one in estimates]),
-    }
-    for n, risk, pairs, estimates in zip(ns, risks, budgets, found, strict=True)
-)
-curve = pl.Curve.mean(ns, [[one.pairs for one in row] for row in found], "sample size $n$", "$B^*$")
-estimated = pl.predict(
+def estimated_pairs(n):
+    samples = auc.sample(n, 4 + repetitions // 100, seed)
+    pairs = [pl.pair_budget(auc.loss, sample, pilot=20_000).pairs for sample in samples]
+    return np.minimum(pairs, n * (n - 1) / 2)
+
+
+estimated = pl.Axis(n=ns).mean(estimated_pairs, "the estimate of $B^*$").predict(
     "plug_in",
     pl.Claim("The pair budget from one sample", "$B^* = s/v$"),
-    curve,
-    budgets,
+    lambda n: law(*traces[auc], n)[1],
     band=ERM_BAND,
     about=auc.name,
 )
 report.show(estimated, expect="consistent")
+
+# %% [markdown]
+# For the excess risk it does not cancel, so the estimate carries a *correction*. Suppose that a row's
+# pairs have the mean gradient $r$. The row adds $r^\top H^{-1}r$ to $v$, and leaving it out moves the
+# fit along $H^{-1}r$. It also takes away a share $h$ of the curvature in that direction, its
+# *leverage*. So the fit moves $1/(1-h)$ times as far, and we multiply the row's part by $1/(1-h)^2$.
+# This is one Newton step towards the jackknife.
+#
+# - **The interval** adds, on the log scale and in squares, the sampling error of the rows' mean part
+#   and the whole correction. It aims at 90%, and is a rule of thumb.
+# - **The warning** comes when the error rests on few rows. With $a_i$ the rows' parts, it comes when
+#   $(\sum a_i)^2/\sum a_i^2$ is less than four times the correction.
+#
+# We chose both rules on four public data sets (Statlog heart, German credit, Pima diabetes and sonar),
+# with the loss below. None of them is used in this chapter, which scores the rules on three others.
+#
+# ## A map on real data
+#
+# We take three of scikit-learn's data sets as populations: breast cancer, diabetes progression above
+# its median, and the second cultivar of wine. Each has its first three columns or all of them, and its
+# own share of positives or a tenth. The loss is that of the [AUC chapter](../applications/auc.ipynb):
+# logistic, averaged over the pairs with different labels, with the penalty $\alpha\|w\|^2/2$.
+
+# %%
+cancer, diabetes, wine = datasets.load_breast_cancer(), datasets.load_diabetes(), datasets.load_wine()
+sources = {
+    "cancer": (cancer.data, cancer.target == 0),
+    "diabetes": (diabetes.data, diabetes.target > np.median(diabetes.target)),
+    "wine": (wine.data, wine.target == 1),
+}
+
+
+def population(source, columns, is_rare, alpha):
+    x, y = sources[source]
+    rows = np.column_stack([((x - x.mean(axis=0)) / x.std(axis=0))[:, :columns], y])
+    if is_rare:
+        rows = np.vstack([rows[~y], rows[y][: (~y).sum() // 9]])
+    share = rows[:, -1].mean()
+    loss = pl.losses.ranking(alpha=alpha, weight=1 / (2 * share * (1 - share)))
+    name = f"{source}, $d$ = {rows.shape[1] - 1}, {share:.0%}"
+    problem = pl.problems.discrete(loss, rows, name=name)
+    problem = replace(problem, minimiser=newton(problem, pl.erm(loss, rows).w[None], 1)[0][0])
+    traces[problem] = summed_traces(problem, rows)
+    return problem
+
+
+# %%
+def fitted(problem, n, runs=8 + repetitions // 50, budgets=4 + repetitions // 400):
+    """Return the excess risk of ERM on fresh samples, and what pair_budget says of the first few."""
+    samples = problem.sample(n, runs, (seed, problem.name))
+    ws = pl.erm(problem.loss, samples, start=problem.minimiser, tolerance=1e-5).w
+    said = [pl.pair_budget(problem.loss, samples[k], ws[k]) for k in range(budgets)]
+    return problem.excess(ws), said
+
+
+def survey(problem, n):
+    risks, said = fitted(problem, n)
+    truth = risks.mean()
+    return {
+        "Truth over the law": truth / predicted(problem, n),
+        "Truth over the estimate": truth / np.mean([one.excess_risk for one in said]),
+        "Share of fits with a warning": np.mean([bool(one.caveats) for one in said]),
+        "covered": np.mean([one.interval[0] <= truth <= one.interval[1] for one in said]),
+    }
+
+
+# %%
+penalties, few_and_more, names, cells = (0.1, 0.001), (50, 200), [], []
+for setting in product(sources, (3, None), (False, True)):
+    problems = [population(*setting, alpha) for alpha in penalties]
+    names.append(problems[0].name)
+    cells.append([survey(problem, n) for problem, n in product(problems, few_and_more)])
+grid = {key: np.array([[cell[key] for cell in row] for row in cells]) for key in cells[0][0]}
+
+with report.figure(
+    "A row is a data set, its number of columns $d$, and its share of positives. Each figure is a "
+    "mean over a few dozen fits or fewer, and may be off by a quarter. Darker is worse, or more "
+    "often warned of.",
+    3,
+) as axes:
+    for ax, (title, values) in zip(axes, grid.items(), strict=False):
+        shades = values if "Share" in title else abs(np.log(values)) / np.log(8)
+        ax.imshow(shades, cmap="Oranges", vmin=0, vmax=1.6, aspect="auto")
+        for (row, column), value in np.ndenumerate(values):
+            ax.text(column, row, report.number(value, 2), ha="center", va="center", size=9)
+        ax.set_xticks(range(4), [f"{a}\n{n}" for a, n in product(penalties, few_and_more)])
+        ax.set_yticks(range(len(names)), names)
+        ax.set(title=title, xlabel=r"penalty $\alpha$, and $n$", ylabel="data")
+        ax.grid(False)
+
+# %% [markdown]
+# The law fails mostly on one side: the truth is the larger. It takes few columns, or a strong
+# penalty, and enough points of the rarer class. The corrected estimate fails in the same corner.
+#
+# To score the warning, call a setting *far off* if the truth and the mean estimate differ by more
+# than a factor of two, and *close* if the estimate is within 25% of the truth.
+
+# %%
+share_of_truth, warned = 1 / grid["Truth over the estimate"], grid["Share of fits with a warning"]
+scores = [
+    ("warned_far", "Share of fits warned", warned[abs(np.log2(share_of_truth)) > 1], "far off"),
+    ("warned_close", "Share of fits warned", warned[abs(share_of_truth - 1) < 0.25], "close"),
+    ("covered", "Share of intervals that cover", grid["covered"].ravel(), "on the map"),
+]
+for id, statement, shares, which in scores:
+    if shares.size:
+        about = f"the {shares.size} settings that are {which}"
+        report.show(pl.record(id, statement, shares.mean(), algorithm="ERM", about=about))
+
+# %% [markdown]
+# A fit without a warning can still be well off, so read the estimate with its interval. One hard
+# setting deserves a closer look, since it is the AUC chapter's own: all 30 columns of the breast
+# cancer data, at a penalty of 0.001.
+
+# %%
+hard = population("cancer", None, False, 0.001)
+runs, budgets = 8 + repetitions // 15, 2 + repetitions // 300
+over_n = pl.Axis(n=ns, problem=hard, runs=runs, budgets=budgets).having(fits=fitted)
+wide = compare("law_erm_wide", over_n, lambda fits: fits[0], "breast cancer, all 30 columns")
+
+
+def summary(n, fits):
+    risks, said = fits
+    return {
+        "$n$": n,
+        "Measured": risks.mean(),
+        "The law": predicted(hard, n),
+        "Estimate": np.mean([one.excess_risk for one in said]),
+        "Uncorrected": np.mean([one.excess_risk / one.correction for one in said]),
+        "Warned": f"{sum(bool(one.caveats) for one in said)} of {len(said)}",
+    }
+
+
+report.table(over_n.each(summary))
+report.show(wide, expect="violated", headline=True)
 
 # %% [markdown]
 # ## Try it
