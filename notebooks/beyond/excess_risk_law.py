@@ -31,6 +31,7 @@ from functools import cache
 from itertools import product
 
 import numpy as np
+from matplotlib.colors import LogNorm, Normalize
 from scipy.special import bdtr
 from sklearn import datasets
 
@@ -130,6 +131,7 @@ auc = replace(auc, risk=lambda w: distinct(w) + (0.005 * (w * w).sum(-1) - disti
 auc = replace(auc, minimiser=newton(auc, pl.erm(auc.loss, rows).w[None])[0][0])
 warped, entropy = pl.problems.warped_mean(product=1), pl.problems.contaminated_regression()
 
+
 # %%
 def squared(problem, gradients):
     inverse = np.linalg.inv(hessian(problem))
@@ -227,7 +229,9 @@ def over_signs(problem, n):
     """Return the exact mean excess risk of ERM on a warped mean in one dimension."""
     plus = np.arange(n + 1)
     samples = np.where(np.arange(n) < plus[:, None], 1.0, -1.0)[..., None]
-    return np.diff(bdtr(plus, n, 0.5), prepend=0) @ problem.excess(problem.empirical_minimiser(samples))
+    return np.diff(bdtr(plus, n, 0.5), prepend=0) @ problem.excess(
+        problem.empirical_minimiser(samples)
+    )
 
 
 # %%
@@ -392,12 +396,16 @@ def estimated_pairs(n):
     return np.minimum(pairs, n * (n - 1) / 2)
 
 
-estimated = pl.Axis(n=ns).mean(estimated_pairs, "the estimate of $B^*$").predict(
-    "plug_in",
-    pl.Claim("The pair budget from one sample", "$B^* = s/v$"),
-    lambda n: law(*traces[auc], n)[1],
-    band=ERM_BAND,
-    about=auc.name,
+estimated = (
+    pl.Axis(n=ns)
+    .mean(estimated_pairs, "the estimate of $B^*$")
+    .predict(
+        "plug_in",
+        pl.Claim("The pair budget from one sample", "$B^* = s/v$"),
+        lambda n: law(*traces[auc], n)[1],
+        band=ERM_BAND,
+        about=auc.name,
+    )
 )
 report.show(estimated, expect="consistent")
 
@@ -410,11 +418,10 @@ report.show(estimated, expect="consistent")
 #
 # - **The interval** adds, on the log scale and in squares, the sampling error of the rows' mean part
 #   and the whole correction. It aims at 90%, and is a rule of thumb.
-# - **The warning** comes when the error rests on few rows. With $a_i$ the rows' parts, it comes when
-#   $(\sum a_i)^2/\sum a_i^2$ is less than four times the correction.
+# - **The warning** comes when the correction, over all the rows, is more than 2.5.
 #
-# We chose both rules on four public data sets (Statlog heart, German credit, Pima diabetes and sonar),
-# with the loss below. None of them is used in this chapter, which scores the rules on three others.
+# We chose both rules on four public data sets (Statlog heart, German credit, Pima diabetes and sonar)
+# and three simulated ones, with the loss below. This chapter scores them on three others.
 #
 # ## A map on real data
 #
@@ -424,7 +431,11 @@ report.show(estimated, expect="consistent")
 # logistic, averaged over the pairs with different labels, with the penalty $\alpha\|w\|^2/2$.
 
 # %%
-cancer, diabetes, wine = datasets.load_breast_cancer(), datasets.load_diabetes(), datasets.load_wine()
+cancer, diabetes, wine = (
+    datasets.load_breast_cancer(),
+    datasets.load_diabetes(),
+    datasets.load_wine(),
+)
 sources = {
     "cancer": (cancer.data, cancer.target == 0),
     "diabetes": (diabetes.data, diabetes.target > np.median(diabetes.target)),
@@ -475,20 +486,19 @@ for setting in product(sources, (3, None), (False, True)):
 grid = {key: np.array([[cell[key] for cell in row] for row in cells]) for key in cells[0][0]}
 
 with report.figure(
-    "A row is a data set, its number of columns $d$, and its share of positives. Each figure is a "
-    "mean over a few dozen fits or fewer, and may be off by a quarter. Darker is worse, or more "
-    "often warned of.",
+    "A row is a data set, its number of columns $d$, and its share of positives. Darker is larger. "
+    "Each figure rests on few fits, so a ratio may be off by a quarter or more.",
     3,
 ) as axes:
     for ax, (title, values) in zip(axes, grid.items(), strict=False):
-        shades = values if "Share" in title else abs(np.log(values)) / np.log(8)
-        ax.imshow(shades, cmap="Oranges", vmin=0, vmax=1.6, aspect="auto")
+        scale = Normalize(0, 1.6) if "Share" in title else LogNorm(1, 30)
+        ax.pcolormesh(range(4), range(len(names)), values, cmap="Oranges", norm=scale)
         for (row, column), value in np.ndenumerate(values):
             ax.text(column, row, report.number(value, 2), ha="center", va="center", size=9)
         ax.set_xticks(range(4), [f"{a}\n{n}" for a, n in product(penalties, few_and_more)])
         ax.set_yticks(range(len(names)), names)
         ax.set(title=title, xlabel=r"penalty $\alpha$, and $n$", ylabel="data")
-        ax.grid(False)
+        ax.invert_yaxis()
 
 # %% [markdown]
 # The law fails mostly on one side: the truth is the larger. It takes few columns, or a strong

@@ -18,9 +18,9 @@ from pairlib._solvers.erm import erm
 
 _FLAT = 1e-5  # Of a Hessian scaled to a unit diagonal, so that the features' units do not matter.
 _MOST_LEVERAGE = 0.9  # A pilot, or a concave loss, can put a row's leverage past 1.
-# The warning comes when fewer rows than this, for each unit of the correction, carry the error.
-# The figure and the interval's form were chosen on data that the book does not score them on.
-_ROWS_NEEDED = 4
+# Past this correction the estimate is often under half the truth. The limit was chosen on other
+# data than the book scores it on: see the chapter on the excess-risk law.
+_MOST_CORRECTION = 2.5
 _NORMAL_95 = 1.645
 
 
@@ -124,12 +124,12 @@ def pair_budget(
     if _kinked(gradient, point, hessian):
         caveats.append("The risk is not twice differentiable here, so the law does not apply.")
     elif s:
-        correction, margin, carrying = _left_out(pairs, point, inverse, s)
+        correction, margin = _left_out(pairs, point, inverse, s)
         interval = (v / 2 * correction / margin, v / 2 * correction * margin)
-        if carrying < _ROWS_NEEDED * correction:
+        if correction > _MOST_CORRECTION:
             caveats.append(
-                f"The sample is too small for the law: the error rests on about {carrying:.0f} of "
-                f"its {n:,} rows, and the true excess risk may be several times the estimate."
+                "The sample is too small for the law: the fit leans so much on single rows that "
+                "the true excess risk may be several times the estimate."
             )
     elif directions:
         caveats.append("Every pair has the same gradient, so the sample shows no error at all.")
@@ -146,8 +146,8 @@ def pair_budget(
     )
 
 
-def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, float, float]:
-    """Return the correction, the interval's factor, and how many rows in effect carry the error.
+def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, float]:
+    """Return the correction, and the factor from the estimate to either end of its interval.
 
     A row whose pairs have the mean gradient r adds rᵀH⁻¹r to the error. Leaving it out moves the
     fit along H⁻¹r, but also takes away a share h of the curvature there: its leverage. So the fit
@@ -158,7 +158,7 @@ def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, 
     moves = pulls @ inverse
     parts = (moves * pulls).sum(axis=1)
     if not (parts > 0).any():
-        return 1.0, 1.0, n
+        return 1.0, 1.0
     units = moves / np.sqrt(np.where(parts > 0, parts, np.inf))[:, None]  # H is 1 along each.
     step = 1e-4 * math.sqrt(s)
     curvatures = ((pairs.row_gradients(w + step * units) - own) * units).sum(axis=1) / step
@@ -167,7 +167,7 @@ def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, 
     correction = float(corrected.sum() / parts.sum())
     # On the log scale: the sampling error of a mean, and a doubt as large as the correction.
     error = math.hypot(corrected.std() / corrected.mean() / math.sqrt(n), math.log(correction))
-    return correction, math.exp(_NORMAL_95 * error), float(parts.sum() ** 2 / (parts @ parts))
+    return correction, math.exp(_NORMAL_95 * error)
 
 
 def _curved_inverse(hessian: Array) -> tuple[Array, int, list[str]]:
