@@ -11,7 +11,8 @@
 # %% [markdown]
 # # Infinite variance, and clipping
 #
-# Under $\alpha$-stable noise SGD stays stable, but its mean generalisation gap is infinite. Clipping
+# Under $\alpha$-stable noise with $1 < \alpha < 2$, SGD stays stable, but even on a quadratic its mean
+# generalisation gap is infinite. Clipping
 # each pair's gradient restores a finite bound and tames the rare disasters, at the price of a bias
 # on skewed data.
 
@@ -56,7 +57,10 @@ schedule, runs = pl.schedules.polynomial(step_size), repetitions // 10
 # skewed case the Pareto law, $\Pr(X > x) = x^{-\alpha}$ for $x \ge 1$, less its mean.
 #
 # Both feed the **location problem**, $f = \tfrac12(w - u)^2$ with $u = (z + z')/2$. Its risk is now
-# infinite, so we measure from $f$ at $w = 0$. Then $F = w^2/2$, and the gap $F - F_S$ is $w\bar z$.
+# infinite, so we measure from $f$ at $w = 0$. Then the population's risk is $F = w^2/2$,
+# and its *gap* to the risk $F_S$ on a sample with mean $\bar z$ is $w\bar z$. SGD takes $T$ steps of size
+# $\eta_1/t$ on $n$ points. Its *stability* $\epsilon$ is the mean distance by which $w_T$ moves when two
+# points are replaced.
 
 
 # %%

@@ -12,7 +12,7 @@
 # # Sub-Weibull noise, and the lemmas
 #
 # Proposition B.1 and Lemmas C.1 to C.4 all hold. Assumption 3.8 allows unbounded noise only if it is
-# read as an average over samples: asked of every sample, it forces the noise to be bounded.
+# read as an average over samples: asked of every sample of four or more points, it forces the noise to be bounded.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

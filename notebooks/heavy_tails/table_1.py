@@ -13,7 +13,7 @@
 #
 # The paper's four rows hold as orders, but the table sets side by side algorithms with different
 # steps. At a common step the earlier bound of Shen et al. has the smaller power of $T$, and the
-# printed condition for beating it is reversed once $T > L^2$.
+# printed condition for beating it is reversed once $T > L^2\log^2T$.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -26,6 +26,7 @@ tail: float = 1.0  # The θ in the formulas; this problem's noise is bounded, so
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -34,118 +35,125 @@ from matplotlib.patches import Patch
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import claims, earlier, heavy_tails
+from pairlib.bounds import claims, earlier, heavy_tails, repairs
+from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 
 # %% [markdown]
 # ## The table
 #
-# The first two rows are Theorem 3.5 of {cite:t}`shen2019` and Theorem 15 of {cite:t}`lei2021`. We give
-# them as the paper quotes them, and have not compared them with the originals. We read their
-# constant as the first step $\eta_1$, and write $c = \beta\eta_1$. They bound *uniform* stability, a
-# change in the loss, while the paper's rows bound a distance between parameters.
+# SGD takes $T$ steps of size $\eta_1/t$ on $n$ points. Its *stability* $\epsilon$ is the mean distance
+# by which the result moves when two points are replaced. The loss is $\beta$-smooth, and a row may
+# also ask that it be $L$-Lipschitz, $\mu$-PL, or have [sub-Weibull](sub_weibull.ipynb) noise of tail
+# $\theta$. We write $c = \beta\eta_1$ and $\Gamma_\theta = \Gamma(2\theta+1)$. With batches of $b$ pairs,
+# Theorem 4.9 caps $c$ at $b' = b/(2(n(n-1) + b - 1))$.
 #
-# To put numbers in, we need a problem that meets every row's assumptions. On all of $\mathbb{R}^d$
+# To measure anything, we need a problem that meets every row's assumptions. On all of $\mathbb{R}^d$
 # only a constant risk is both Lipschitz and PL: the two together make it bounded, and near its
 # supremum it has almost flat points. So we take the **location problem**,
 # $f = \tfrac12(w - (z + z')/2)^2$ with fair signs $z$, on the interval $[-1, 1]$ that its runs never
-# leave. There $L = 2$ and $\beta = \mu = 1$.
+# leave. There $L = 2$ and $\beta = \mu = 1$. We run SGD at `step_size`, minibatch SGD at its cap, and
+# SGD at the $\eta_1 = 1/\mu$ of Lei et al.
 
 # %%
-location = pl.problems.location()
-known = replace(location.constants, lipschitz=2, tail=tail)
+location, T = pl.problems.location(), pl.log_grid(3, steps, 10)
+known = replace(location.constants, lipschitz=2, tail=tail, tail_scale=2 / np.log(2) ** tail)
 cap = float(heavy_tails.minibatch_cap(n, batch_size))
 
 
+def measure(step_size, batch_size=1, repetitions=repetitions):
+    schedule = pl.schedules.polynomial(step_size)
+    sampling = dict(batch_size=batch_size, repetitions=repetitions, seed=seed)
+    distances = pl.stability(location, n, schedule, T - 1, **sampling).distance
+    axis = pl.Axis.at_once(steps=T, n=n, constants=known, step_size=step_size)
+    return axis.mean(lambda: distances, r"stability $\epsilon$", frozen=0)
+
+
+single, batched = measure(step_size), measure(cap, batch_size)
+long = measure(1.0, repetitions=max(repetitions // 4, 2))
+
+
+# %%
+def judged(id, measured, power):
+    bound = partial(repairs.printed_stability, power=power)
+    return measured.judge(id, getattr(claims, f"table_1_{id}"), bound, about=location.name)
+
+
+recorded = dict(algorithm="SGD", about=location.name)
+lipschitz = claims.table_1_theorem_4_2, heavy_tails.theorem_4_2
+found = {
+    "Shen et al.": single.record("shen_steps", "The steps of Shen et al.", **recorded),
+    "Lei et al.": long.record("lei_steps", "The steps of Lei et al.", **recorded),
+    "Theorem 4.2": single.judge("theorem_4_2", *lipschitz, about=location.name),
+    "Theorem 4.4": judged("theorem_4_4", single, 1 / 2),
+    "Theorem 4.6": judged("theorem_4_6", single, 1 / 4),
+    "Theorem 4.9": judged("theorem_4_9", batched, cap),
+}
+
+# %% tags=["hide-input"]
+printed = [
+    (r"$L^{2/(c+1)}T^{c/(c+1)}$", "Lipschitz", "any"),
+    (r"$L^2T^{\beta/(\beta+\mu)}$", "Lipschitz, PL", r"$\beta/\mu$"),
+    (r"$LT^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
+    (r"$\sqrt{\Gamma_\theta}\,T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
+    (r"$\sqrt{\Gamma_\theta}\,T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
+    (r"$\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
+]
+report.table(
+    cells(*row) | {r"Printed order, times $\beta n$": order, "Assumes": assumes, "$c$": step}
+    for row, (order, assumes, step) in zip(found.items(), printed, strict=True)
+)
+
+# %% [markdown]
+# The slope is that of $\epsilon$ against $T$. The paper's rows are judged with
+# [constants that we prove](theorem_4_4.ipynb). They are *vacuous* because an algorithm that never
+# moves is stable too; each theorem's own chapter has a test that it would fail. A few of the paper's
+# ticks for assumptions are illegible in our copy, and come from the surrounding text.
+#
+# The first two rows are Theorem 3.5 of {cite:t}`shen2019` and Theorem 15 of {cite:t}`lei2021`. We give
+# them as the paper quotes them, have not compared them with the originals, and read their constant as
+# the first step. They bound *uniform* stability, a change in the loss, so we measure $\epsilon$ at
+# their steps and do not judge it.
+#
+# ## Which order is smallest
+#
+# To draw an order we set its unknown constant to 1. A lower line is thus not by itself a better
+# guarantee.
+
+
+# %%
 def rows(known, T, step_size=step_size):
-    """Return each row's order, with its unknown constant set to 1."""
-    at = dict(n=n, steps=T)
+    at, scale = dict(n=n, steps=T), known.lipschitz / (known.smoothness * n)
     return {
         "Shen et al.": earlier.shen_2019(known, step_size=step_size, **at),
         "Lei et al.": earlier.lei_2021(known, **at),
-        "Theorem 4.2": pl.Bound.order(
-            known.lipschitz * T**0.5 * np.log(T) / (known.smoothness * n)
-        ),
+        "Theorem 4.2": pl.Bound.order(scale * T**0.5 * np.log(T)),
         "Theorem 4.4": heavy_tails.stability_order(known, power=1 / 2, **at),
         "Theorem 4.6": heavy_tails.stability_order(known, power=1 / 4, **at),
         "Theorem 4.9": heavy_tails.stability_order(known, power=cap, **at),
     }
 
 
-# %%
-printed = {  # Each row's order times βn, what it assumes beside smoothness, and its βη₁.
-    "Shen et al.": (r"$L^{2/(c+1)}T^{c/(c+1)}$", "Lipschitz", "$c$"),
-    "Lei et al.": (r"$L^2T^{\beta/(\beta+\mu)}$", "Lipschitz, PL", r"$\beta/\mu$"),
-    "Theorem 4.2": (r"$LT^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
-    "Theorem 4.4": (r"$\sqrt{\Gamma_\theta}\,T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
-    "Theorem 4.6": (r"$\sqrt{\Gamma_\theta}\,T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
-    "Theorem 4.9": (r"$\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
-}
-T = pl.log_grid(3, steps, 10)
-orders = rows(known, T)
-report.table(
-    {
-        "Row": name,
-        r"Order, times $\beta n$": formula,
-        "Assumes": assumes,
-        r"$\beta\eta_1$": step,
-        "Value": orders[name].values[-1],
-    }
-    for name, (formula, assumes, step) in printed.items()
-)
-report.say(
-    r"Every row also assumes smoothness, and $\Gamma_\theta = \Gamma(2\theta+1)$. The values are at "
-    f"$n$ = {n:,}, $T$ = {steps:,}, $c$ = {step_size:g} and $b'$ = {report.number(cap)}. Each sets an "
-    "unknown constant to 1, so a smaller value is not by itself a better guarantee. A few of the "
-    "ticks for assumptions are illegible in our copy, and come from the surrounding text."
-)
-
-# %% [markdown]
-# ## Which is smallest, and what is measured
-#
-# We run SGD at `step_size`, and minibatch SGD at the largest step that Theorem 4.9 allows.
-
-
-# %%
-def measure(first_step, batch):
-    schedule = pl.schedules.polynomial(first_step)
-    sampling = dict(batch_size=batch, repetitions=repetitions, seed=seed)
-    axis = pl.Axis.at_once(steps=T, run=pl.stability(location, n, schedule, T - 1, **sampling))
-    return axis.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
-
-
-def judged(id, measured, row, divisor=0):
-    bound = orders[row].requiring({f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1})
-    return measured.judge(id, getattr(claims, f"table_1_{id}"), bound, about=location.name)
-
-
-single, batched = measure(step_size, 1), measure(cap, batch_size)
-found = [
-    judged("theorem_4_2", single, "Theorem 4.2", 2),
-    judged("theorem_4_4", single, "Theorem 4.4", 2),
-    judged("theorem_4_6", single, "Theorem 4.6", 4),
-    judged("theorem_4_9", batched, "Theorem 4.9"),
-]
-
-with report.figure("The six orders above two measured curves.") as (ax,):
-    for name, bound in orders.items():
+with report.figure("Broken lines are the six formulas. Lines with markers are measured.") as (ax,):
+    for name, bound in rows(known, T).items():
         ax.plot(T, bound.values, ":" if "et al." in name else "--", label=name)
     report.draw(ax, single, "SGD")
     report.draw(ax, batched, "minibatch, at $b'$")
-for finding in found:
-    report.show(finding, expect="consistent", headline=finding.id == "theorem_4_6")
+report.show(*found.values(), expect=[None, None] + ["consistent"] * 4)
 
 # %% [markdown]
-# This problem is convex, so its runs do not drift apart. The [ridge](theorem_4_2.ipynb) is one where
-# they do. The row of Theorem 4.9 has almost no power of $T$, because its cap $b'$ all but
-# [stops the algorithm](theorem_4_9.ipynb). In each of the paper's rows the power of $T$ is just the cap
-# on $c$, and at that same $c$ the first row has the smaller power $c/(c+1)$.
+# This problem is convex, so its runs do not drift apart. The row of Theorem 4.9 has almost no power
+# of $T$ when the batch is small, because its cap then all but [stops the algorithm](theorem_4_9.ipynb).
+#
+# In each of the paper's rows the power of $T$ is just the cap on $c$, and at that same $c$ the first
+# row has the smaller power $c/(c+1)$. That is the proofs' doing: [a finer one](theorem_4_2.ipynb)
+# gives Theorems 4.2, 4.4 and 4.6 the power $c/(c+1)$ as well.
 
 # %%
-long, slopes = np.geomspace(3, 1e8, 120), np.geomspace(0.1, 1000, 90)
+horizons, slopes = np.geomspace(3, 1e8, 40), np.geomspace(0.1, 1000, 30)
 grid = np.array(
-    [[b.values for b in rows(replace(known, lipschitz=L), long).values()] for L in slopes]
+    [[b.values for b in rows(replace(known, lipschitz=L), horizons).values()] for L in slopes]
 )
 caption = (
     "The smallest order for other $L$ and $T$: among all six rows, then without the minibatch row. "
@@ -154,9 +162,9 @@ caption = (
 with report.figure(caption, 2) as axes:
     for ax, count, title in zip(axes, (6, 5), ("All rows", "Single-pair SGD"), strict=True):
         best, colours = grid[:, :count].argmin(axis=1), [f"C{k}" for k in range(6)]
-        ax.pcolormesh(long, slopes, best, cmap=ListedColormap(colours), vmin=-0.5, vmax=5.5)
+        ax.pcolormesh(horizons, slopes, best, cmap=ListedColormap(colours), vmin=-0.5, vmax=5.5)
         ax.set(title=title, xlabel="steps $T$", ylabel="$L$", xscale="log", yscale="log")
-        ax.legend(handles=[Patch(color=f"C{k}", label=[*printed][k]) for k in np.unique(best)])
+        ax.legend(handles=[Patch(color=f"C{k}", label=[*found][k]) for k in np.unique(best)])
 
 # %% [markdown]
 # ## "Ours is tighter when…"
@@ -216,13 +224,50 @@ report.show(fourth, expect="violated")
 
 # %% [markdown]
 # The first two conditions come from one inequality, $(c+1)A \le B$, and the appendix has it right. The
-# main text divides by $A$, which is safe when $T < L^2$. For a long run $A$ and $B$ are both
+# main text divides by $A$, which is safe while $T < L^2\log^2T$. For a longer run $A$ is
 # negative, and the condition should read $c \ge B/A - 1$. At $L = 1$, $T = 10^4$ and $c = 1/2$ the
 # printed condition is met, yet Theorem 4.2 gives $921/n$ against $21.5/n$.
 #
 # The third statement is true of the formulas, but Lei et al. take steps at least $2\beta/\mu$ times as
 # long. The fourth holds exactly when $L^2 \ge \Gamma_\theta\log T$. That includes the infinite $L$
 # that the paper has in mind, and fails in the end for any finite one.
+#
+# ## Beside pointwise learning
+#
+# Appendix C.7.3 compares the paper with three lines of work on single points, which again we give as it
+# quotes them. The first is {cite:t}`hardt2016`, in the second statement above.
+#
+# **Shorter steps.** {cite:t}`zhou2022` have a stability of order $\log T/n$, for the steps
+# $\eta_t = a/((t+2)\log(t+2))$ with $\beta a < 1$. The appendix calls this $T^{1/2}$ times larger than
+# Theorem 4.2, where its argument needs "smaller". It adds that the same steps would give the paper a
+# similar bound, and they do. For any steps, [our repair](theorem_4_2.ipynb) gives
+# $\epsilon \le 8L(Q - 1)/(\beta n)$, with $Q = \prod_{t<T}(1 + \beta\eta_t)$. Comparing the sum of the
+# steps with an integral,
+#
+# $$
+# Q \le \exp\int_2^{T+1}\frac{dx}{x\log x} = \log_2(T + 1).
+# $$
+
+
+# %%
+def stretch(steps):
+    t = np.arange(1, steps)
+    return np.prod(1 + 1 / ((t + 2) * np.log(t + 2)))
+
+
+shorter = pl.Axis(steps=pl.log_grid(3, 100_000, 9)).exact(stretch, "the product $Q$").judge(
+    "zhou",
+    claims.theorem_4_2_with_shorter_steps,
+    lambda steps: pl.Bound.explicit(np.log2(steps + 1)),
+    about=r"the formula, at $\beta a = 1$",
+)
+report.show(shorter, expect="consistent")
+
+# %% [markdown]
+# **Stable noise.** {cite:t}`raj2023` find that under $\alpha$-stable noise a heavier tail is not always
+# worse, whereas the paper's bounds rise with $\theta$. The appendix compares no formulas here, and the
+# two do not conflict. The paper's bounds in the mean see $\theta$ only through the variance
+# $2\Gamma_\theta K^2$, and stable noise [has no variance](../beyond/clipping.ipynb).
 #
 # ## Try it
 #

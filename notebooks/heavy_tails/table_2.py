@@ -12,8 +12,8 @@
 # # Table 2: excess-risk bounds compared
 #
 # As a formula, the paper's $n^{-3/4}$ beats the earlier pairwise rate, but its two rows are false as
-# stated. The rate that we can prove for its steps is $n^{-2/3}$ at best, which matches the earlier one
-# without needing a Lipschitz loss.
+# stated. After $T = n$ of its steps, the excess risk on a quadratic falls like $n^{-1/2}$ at best. The
+# same steps do reach $1/n$ if they run for longer and each empirical risk has one minimiser.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -34,153 +34,149 @@ from scipy import special
 import pairlib as pl
 from pairlib import report
 from pairlib.bounds import claims, earlier, heavy_tails
+from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 0.9), tail=(0.5, 20))
 
 # %% [markdown]
 # ## The table
 #
-# Every row assumes smoothness and PL. The first three are for *pointwise* learning, hold with
-# probability $1 - \delta$, and come from uniform convergence. They are Theorem 9 of
-# {cite:t}`madden2020`, Theorem 7 of {cite:t}`leitang2021` and Theorem 3.11 of {cite:t}`liliu2022`. The
-# last three are for pairwise learning, hold in expectation, and come from stability. The earlier one
-# is Theorem 15 of {cite:t}`lei2021`. We give the earlier rows as the paper quotes them, and have not
-# compared them with the originals.
+# Each row bounds the *excess risk* $F(w_T) - \min F$ after $T$ steps of SGD on $n$ points, for a
+# $\beta$-smooth, $\mu$-PL loss in $d$ dimensions. Some also ask that it be $L$-Lipschitz, or have
+# [sub-Weibull](sub_weibull.ipynb) noise of tail $\theta$. With batches of $b$ pairs, Theorem 4.11
+# caps $\beta\eta_1$ at $b' = b/(2(n(n-1) + b - 1))$.
 #
-# The problem is the **location problem** in $d$ dimensions,
-# $f = \tfrac12\|w - \mathbf{1} - (z + z')/2\|^2$ with vectors $z$ of fair signs. It has
-# $\beta = \mu = 1$, and $L = 2\sqrt d$ on the cube $[0, 2]^d$ that its runs never leave. As in the
-# paper's discussion, we take $T = n$.
+# We measure on the **location problem**, $f = \tfrac12\|w - \mathbf{1} - (z + z')/2\|^2$ with vectors
+# $z$ of fair signs. It has $\beta = \mu = 1$, and $L = 2\sqrt d$ on the cube $[0, 2]^d$ that its runs
+# never leave. As in the paper's discussion, we take $T = n$. The three pairwise rows speak of three
+# different steps $\eta_1/t$, so we run all three: `step_size`, the cap $b'$, and the
+# $\eta_1 = 1/\mu$ of Lei et al.
 
 # %%
-problem = pl.problems.warped_mean(dim, warp=0, centre=1)
+problem, sizes = pl.problems.warped_mean(dim, warp=0, centre=1), np.array(ns)
 known = replace(problem.constants, lipschitz=2 * dim**0.5, tail=tail)
 
 
-def rows(n):
-    """Return each row's order at T = n, with its unknown constant set to 1."""
-    at, log = dict(n=n, steps=n), np.log(1 / delta)
-    cap = heavy_tails.minibatch_cap(n, batch_size)
-    return {
-        "Madden et al. †": pl.Bound.order(log / n),
-        "Lei and Tang": pl.Bound.order((dim + log) * np.log(n) ** 2 * log**2 / n),
-        "Li and Liu ‡": pl.Bound.order((dim + log) * log ** (2 * tail + 1) * np.log(n) / n),
-        "Lei et al.": earlier.lei_2021(known, **at) + pl.Bound.order(1 / n),
-        "Theorem 4.8": heavy_tails.theorem_4_8_excess(known, step_size=step_size, **at),
-        "Theorem 4.11": heavy_tails.excess_order(known, power=cap, **at),
-    }
-
-
-# %%
-sizes = np.array(ns)
-orders = rows(sizes)
-own = r"$\frac{{\Gamma_\theta}}{{\beta T}} + \frac{{C_\theta}}{{\beta n}}T^{{{}}}\log^{{3/2}}T$"
-printed = [
-    (r"$\ell/T$", "pointwise"),
-    (r"$(d + \ell)\,\ell^2\log^2 n/n$", "pointwise"),
-    (r"$(d + \ell)\,\ell^{2\theta+1}\log n/n$", "pointwise, sub-Weibull"),
-    (r"$\frac1T + \frac{L^2}{\beta n}T^{\beta/(\beta+\mu)}$", "pairwise, Lipschitz"),
-    (own.format("1/4"), "pairwise, sub-Weibull"),
-    (own.format("b'"), "pairwise, sub-Weibull"),
-]
-report.table(
-    {"Row": name, "Order": formula, "Setting": setting, "Value": bound.values[-1]}
-    for (name, bound), (formula, setting) in zip(orders.items(), printed, strict=True)
-)
-report.say(
-    r"Here $\ell = \log(1/\delta)$, $\Gamma_\theta = \Gamma(2\theta+1)$ and "
-    r"$C_\theta = (4\theta)^\theta\sqrt{\Gamma_\theta}$. The values are at "
-    f"$T = n$ = {sizes[-1]:,}, with each unknown constant set to 1."
-)
-
-# %% [markdown]
-# † **Partly illegible** in our copy of the paper. The formula is pieced together from its fragments.
-#
-# ‡ **Partly illegible.** The row has one more logarithmic factor in $n$, whose power we cannot read. It
-# is left out of the formula, the value and the figure.
-#
-# ## Which is smallest, and what is measured
-#
-# The three pairwise rows speak of three different steps, so we run all three: `step_size`, the cap
-# $b'$ of Theorem 4.11, and the $\eta_1 = 1/\mu$ of Lei et al.
-
-
-# %%
 def excess_risk(n, step_size, batch_size):
     schedule, risks = pl.schedules.polynomial(step_size), []
     for done in range(0, repetitions, 1000):
-        samples = problem.sample(n, min(1000, repetitions - done), (seed, done))
-        run = pl.sgd(
-            problem.loss, samples, schedule, n - 1, batch_size=batch_size, seed=(seed, done)
-        )
+        role = (seed, done)
+        samples = problem.sample(n, min(1000, repetitions - done), role)
+        run = pl.sgd(problem.loss, samples, schedule, n - 1, batch_size=batch_size, seed=role)
         risks.extend(problem.excess(run.last))
     return risks
 
 
-def measure(**settings):
-    axis = pl.Axis("sample size $n = T$", n=ns, **settings)
-    return axis.mean(excess_risk, "excess risk", frozen=dim / 2)
+def measure(n=sizes, **settings):
+    return pl.Axis("sample size $n = T$", n=n, steps=n, constants=known, **settings)
 
-
-short = measure(step_size=step_size, batch_size=1)
-capped = measure(step_size=heavy_tails.minibatch_cap(sizes, batch_size), batch_size=batch_size)
-long = measure(step_size=1.0, batch_size=1)
 
 # %%
-about = "the location problem"
-masked = short.judge(
-    "theorem_4_8", claims.table_2_theorem_4_8, orders["Theorem 4.8"], about=f"{about}, small $n$"
+short, capped, long = (
+    measure(step_size=first, batch_size=b).mean(excess_risk, "excess risk", frozen=dim / 2)
+    for first, b in [
+        (step_size, 1),
+        (heavy_tails.minibatch_cap(sizes, batch_size), batch_size),
+        (1.0, 1),
+    ]
 )
-frozen = capped.judge(
-    "theorem_4_11", claims.table_2_theorem_4_11, orders["Theorem 4.11"], slope=-1, about=about
-)
-quick = long.record("long_steps", "Steps of 1/(μt)", algorithm="SGD", about=about)
+sgd_row = claims.table_2_theorem_4_8, heavy_tails.theorem_4_8_excess
+batch_row = claims.table_2_theorem_4_11, heavy_tails.theorem_4_11_excess
 
-caption = (
-    "The six orders, with the smallest marked in grey, and three measured curves. The flat one is "
-    "the algorithm of Theorem 4.11, whose bound falls while its excess risk does not."
+about = "the location problem"
+masked = short.judge("theorem_4_8", *sgd_row, about=f"{about}, small $n$")
+stalled = capped.judge("theorem_4_11", *batch_row, slope=-1, about=about)
+quick = long.record("long_steps", "The steps of Lei et al.", algorithm="SGD", about=about)
+
+# %% [markdown]
+# A simulation cannot reach the sizes that decide the row of Theorem 4.8, as we show below. A closed
+# form can. The excess risk is at least the part due to the mean of $w_T$, which is
+# $\tfrac d2\prod_{t<T}(1 - \eta_1/t)^2$.
+
+
+# %%
+def from_the_mean(steps):
+    return dim / 2 * (special.poch(steps, -step_size) / special.gamma(1 - step_size)) ** 2
+
+
+huge = np.geomspace(16, 1e20, 14)
+far = measure(huge, step_size=step_size).exact(from_the_mean, "excess risk, from below", frozen=dim / 2)
+exposed = far.judge("theorem_4_8_far", *sgd_row, slope=-0.75, about=f"{about}, exactly")
+
+# %% tags=["hide-input"]
+own = r"$\frac{{\Gamma_\theta}}{{\beta T}} + \frac{{C_\theta}}{{\beta n}}T^{{{}}}\log^{{3/2}}T$"
+printed = [
+    ("Madden et al. †", None, r"$\ell/T$", "pointwise"),
+    ("Lei and Tang", None, r"$(d + \ell)\,\ell^2\log^2 n/n$", "pointwise"),
+    ("Li and Liu ‡", None, r"$(d + \ell)\,\ell^{2\theta+1}\log n/n$", "pointwise, sub-Weibull"),
+    ("Lei et al.", quick, r"$\frac1T + \frac{L^2}{\beta n}T^{\beta/(\beta+\mu)}$", "Lipschitz"),
+    ("Theorem 4.8", exposed, own.format("1/4"), "sub-Weibull"),
+    ("Theorem 4.11", stalled, own.format("b'"), "sub-Weibull"),
+]
+report.table(
+    cells(name, finding) | {"Printed order": order, "Setting": setting}
+    for name, finding, order, setting in printed
 )
-with report.figure(caption) as (ax,):
-    for name, bound in orders.items():
-        ax.plot(sizes, bound.values, "--" if "Theorem" in name else ":", label=name)
-    least = np.min([bound.values for bound in orders.values()], axis=0)
-    ax.plot(sizes, least, color="0.5", alpha=0.3, linewidth=7, label="smallest")
+
+# %% [markdown]
+# The slope is that of the excess risk against $n = T$. In the orders $\ell = \log(1/\delta)$,
+# $\Gamma_\theta = \Gamma(2\theta+1)$ and $C_\theta = (4\theta)^\theta\sqrt{\Gamma_\theta}$.
+#
+# The first three rows are Theorem 9 of {cite:t}`madden2020`, Theorem 7 of {cite:t}`leitang2021` and
+# Theorem 3.11 of {cite:t}`liliu2022`. They hold with probability $1 - \delta$ and come from uniform
+# convergence. They are for *pointwise* learning, which this book does not run. The last three are for
+# pairwise learning, hold in expectation, and come from stability. The earlier one is Theorem 15 of
+# {cite:t}`lei2021`. We give the four earlier rows as the paper quotes them. We have not compared them
+# with the originals, and so do not judge them.
+#
+# † **Partly illegible** in our copy of the paper. The formula is pieced together from its fragments.
+#
+# ‡ **Partly illegible.** The row has one more logarithmic factor in $n$, whose power we cannot read. It
+# is left out of the formula and the figure.
+#
+# ## Which order is smallest
+#
+# To draw an order we set its unknown constant to 1. A lower line is thus not by itself a better
+# guarantee.
+
+# %%
+log = np.log(1 / delta)
+orders = {
+    "Madden et al.": log / sizes,
+    "Lei and Tang": (dim + log) * np.log(sizes) ** 2 * log**2 / sizes,
+    "Li and Liu": (dim + log) * log ** (2 * tail + 1) * np.log(sizes) / sizes,
+    "Lei et al.": earlier.lei_2021(known, n=sizes, steps=sizes).values + 1 / sizes,
+    "Theorem 4.8": masked.bound.values,
+    "Theorem 4.11": stalled.bound.values,
+}
+
+with report.figure(
+    "Broken lines are the six formulas. Lines with markers are measured. The minibatch run is the "
+    "algorithm of Theorem 4.11, whose bound falls while its excess risk does not."
+) as (ax,):
+    for name, values in orders.items():
+        ax.plot(sizes, values, "--" if "Theorem" in name else ":", label=name)
     report.draw(ax, short, f"SGD, η₁ = {step_size:g}")
     report.draw(ax, capped, "minibatch, at $b'$")
     report.draw(ax, long, "SGD, η₁ = 1/μ")
-pairwise = min([*orders][3:], key=lambda name: orders[name].values[-1])
-report.say(
-    f"Among the pairwise rows, the smallest at the last $n$ is that of {pairwise.rstrip('.')}."
-)
-report.show(masked, expect="consistent")
-report.show(frozen, expect="violated", headline=True)
-report.show(quick)
+report.show(stalled, quick, expect=["violated", None], headline=True)
 
 # %% [markdown]
 # ## A logarithm can hide a false rate
 #
-# The row of Theorem 4.8 survives that experiment, although SGD falls only like $n^{-2\eta_1}$. Over
-# sizes that we can simulate, $\log^{3/2} n$ grows almost as fast as the missing $n^{1/4}$.
-#
-# A closed form reaches farther. The excess risk is at least the part due to the mean of $w_T$, which is
-# $\tfrac d2\prod_{t<T}(1 - \eta_1/t)^2$.
+# At the default step the row of Theorem 4.8 survives the simulation, although SGD falls only like
+# $n^{-2\eta_1}$. Over sizes that we can simulate, $\log^{3/2} n$ grows almost as fast as the missing
+# $n^{1/4}$.
 
 # %%
-huge = np.geomspace(16, 1e20, 14)
-left = dim / 2 * (special.poch(huge, -step_size) / special.gamma(1 - step_size)) ** 2
-curve = pl.Curve.exact(huge, left, short.axis.label, "excess risk, from below")
-bound = rows(huge)["Theorem 4.8"]
-exposed = pl.judge(
-    "theorem_4_8_far",
-    claims.table_2_theorem_4_8,
-    curve,
-    bound,
-    slope=-0.75,
-    about=f"{about}, exactly",
+report.check(
+    exposed,
+    masked,
+    expect=["violated", "consistent"],
+    headline=True,
+    caption="The same problem and the same row: first the closed form over many sizes, and then "
+    "the simulation over few.",
 )
-
-report.plot(masked, exposed, caption="The same problem and the same row, near and then far.")
-report.show(exposed, expect="violated", headline=True)
 
 # %% [markdown]
 # The proofs of both rows also assume a training risk of order $1/n$, which neither the theorems nor
@@ -191,24 +187,43 @@ report.show(exposed, expect="violated", headline=True)
 #
 # At its best $T$, the bound of Lei et al. is of order $n^{-(\beta+\mu)/(2\beta+\mu)}$. The paper says
 # that this is often slower than its own $n^{-3/4}$. As formulas it is always slower, because
-# $\mu \le \beta$. But the [repaired rate](theorem_4_8.ipynb) for the paper's steps is
-# $n^{-2\mu/(2\mu+\beta)}$, which ties with Lei et al. at $\mu = \beta$ and is slower otherwise.
+# $\mu \le \beta$.
 
 # %%
 best_steps = huge ** (2 / 3)  # β = μ, which is the best case for Lei et al.
 theirs = earlier.lei_2021(known, n=huge, steps=best_steps) + pl.Bound.order(1 / best_steps)
-curve = pl.Curve.exact(huge, bound.values, "sample size $n$", "order of Theorem 4.8")
-formulas = pl.judge(
-    "lei", claims.theorem_4_8_against_lei, curve, theirs, about="the formulas, each at its own $T$"
-)
+ours = pl.Curve.exact(huge, exposed.bound.values, "sample size $n$", "order of Theorem 4.8")
+about = "the formulas, each at its own $T$"
+report.show(pl.judge("lei", claims.theorem_4_8_against_lei, ours, theirs, about=about), expect="consistent")
 
-ratio = np.linspace(0, 1, 101)
-with report.figure("The power of $1/n$ in each bound at its best $T$. Higher is faster.") as (ax,):
-    ax.plot(ratio, np.full_like(ratio, 0.75), "--", label="Theorem 4.8, as printed")
-    ax.plot(ratio, (1 + ratio) / (2 + ratio), ":", label="Lei et al.")
-    ax.plot(ratio, 2 * ratio / (2 * ratio + 1), label="Theorem 4.8, repaired")
-    ax.set(xlabel=r"$\mu/\beta$", ylabel="power of $1/n$")
-report.show(formulas, expect="consistent")
+# %% [markdown]
+# What can be proved for the paper's steps depends on the horizon, so we compare at one horizon at a
+# time, with $\beta\eta_1 = 1/4$ and without logarithms. At $T = n$ [our repair](theorem_4_8.ipynb) has
+# the power $\mu/(2\beta)$, and a quadratic attains it. At its best $T$ it has $2\mu/(2\mu + \beta)$,
+# which ties with Lei et al. at $\mu = \beta$, and needs no Lipschitz loss. That is a limit of our
+# bound and not of the steps: if each $F_S$ has one minimiser, the power is 1.
+
+# %%
+r = np.linspace(0.01, 1, 100)  # μ/β
+powers = {
+    "At T = n": {"as printed": 3 / 4 + 0 * r, "Lei et al.": r / (1 + r), "repaired": r / 2},
+    "Each at its best T": {
+        "as printed": 4 / 5 + 0 * r,
+        "Lei et al.": (1 + r) / (2 + r),
+        "repaired": 2 * r / (2 * r + 1),
+        "one minimiser": 1 + 0 * r,
+    },
+}
+
+with report.figure(
+    "The power of $1/n$ in each formula, where higher is faster. All but Lei et al. are for the "
+    "steps of Theorem 4.8, and the printed power is false.",
+    2,
+) as axes:
+    for ax, (title, lines) in zip(axes, powers.items(), strict=True):
+        for (label, power), dashes in zip(lines.items(), ["--", ":", "-", "-."], strict=False):
+            ax.plot(r, power, dashes, label=label)
+        ax.set(title=title, xlabel=r"$\mu/\beta$", ylabel="power of $1/n$", ylim=(0, 1.05))
 
 # %% [markdown]
 # The paper also notes that its rows have no $d$ in them, unlike two of the pointwise ones. That is so

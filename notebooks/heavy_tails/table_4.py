@@ -11,7 +11,7 @@
 # %% [markdown]
 # # Table 4: the paper's results side by side
 #
-# The generalisation column holds as a list of orders, if one $K$ serves every sample. The optimisation
+# The generalisation column holds as a list of orders, with constants that we prove. The optimisation
 # column is false as stated, and the differences between the rows come from their step caps, not from
 # PL or from the batch.
 
@@ -26,6 +26,7 @@ tail: float = 1.0  # The θ in the formulas; this problem's noise is bounded, so
 
 # %% tags=["hide-input"]
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -33,26 +34,102 @@ from scipy import optimize, special
 
 import pairlib as pl
 from pairlib import report
-from pairlib.bounds import claims, earlier, heavy_tails
+from pairlib.bounds import claims, earlier, heavy_tails, repairs
+from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 
 # %% [markdown]
 # ## The table
 #
-# We evaluate it on the **location problem**, $f = \tfrac12(w - 1 - (z + z')/2)^2$ with fair signs $z$. It
-# has $\beta = \mu = 1$, and $L = 2$ on the interval $[0, 2]$ that its runs never leave. Its noise is
-# bounded, so it meets Assumption 3.8 under [every reading](sub_weibull.ipynb). The two earlier bounds of
-# [Table 1](table_1.ipynb) are not in Table 4, but the text compares these rows with them.
+# SGD takes $T$ steps of size $\eta_1/t$ on $n$ points. The table bounds its *generalisation gap*
+# $\mathbb{E}[F(w_T) - F_S(w_T)]$ and its *optimisation error* $\Delta_T = \mathbb{E}[F_S(w_T) - \min F_S]$,
+# where $F$ is the population's risk and $F_S$ the sample's. The loss is $\beta$-smooth, and a row may
+# also ask that it be $L$-Lipschitz, $\mu$-PL, or have [sub-Weibull](sub_weibull.ipynb) noise of tail
+# $\theta$ and scale $K$. With batches of $b$ pairs, $\beta\eta_1$ is capped at
+# $b' = b/(2(n(n-1) + b - 1))$.
+#
+# We measure on the **location problem**, $f = \tfrac12(w - 1 - (z + z')/2)^2$ with fair signs $z$. It
+# has $\beta = \mu = 1$, bounded noise, and $L = 2$ on the interval $[0, 2]$ that its runs never leave.
+# We run SGD at `step_size`, and minibatch SGD at its cap.
 
 # %%
-location = pl.problems.location(mean=1.0)
-known = replace(location.constants, lipschitz=2, tail=tail)
+location, T = pl.problems.location(mean=1.0), pl.log_grid(3, steps, 10)
+known = replace(location.constants, lipschitz=2, tail=tail, tail_scale=2 / np.log(2) ** tail)
 cap = float(heavy_tails.minibatch_cap(n, batch_size))
+samples = location.sample(n, repetitions, seed)
+risk = pl.EmpiricalRisk(location.loss, samples)
 
 
+def measure(step_size, batch_size):
+    """Return the generalisation gap and the optimisation error against T."""
+    schedule, shared = pl.schedules.polynomial(step_size), dict(batch_size=batch_size, seed=seed)
+    gap = pl.stability(location, n, schedule, T - 1, repetitions=repetitions, **shared).gap
+    w = pl.sgd(location.loss, samples, schedule, T - 1, **shared).iterates
+    error = risk(w) - risk(location.empirical_minimiser(samples))[:, None]
+    axis = pl.Axis.at_once(steps=T, n=n, constants=known, step_size=step_size)
+    return (
+        abs(axis.mean(lambda: gap, "generalisation gap", frozen=0)),
+        axis.mean(lambda: error, r"optimisation error $\Delta_T$", frozen=(1 + 1 / n) / 2),
+    )
+
+
+gap, error = measure(step_size, 1)
+batch_gap, batch_error = measure(cap, batch_size)
+
+
+# %%
+def judged(id, measured, bound, **options):
+    claim = getattr(claims, f"table_4_{id}")
+    return measured.judge(id, claim, bound, about=location.name, **options)
+
+
+gaps = [
+    judged("corollary_4_3", gap, heavy_tails.corollary_4_3),
+    judged("corollary_4_5", gap, partial(repairs.printed_gap, power=1 / 2)),
+    judged("corollary_4_7", gap, partial(repairs.printed_gap, power=1 / 4)),
+    judged("corollary_4_10", batch_gap, partial(repairs.printed_gap, power=cap)),
+]
+order = pl.Bound.order(special.gamma(2 * tail + 1) / (known.smoothness * T))
+errors = [
+    judged("theorem_4_8", error, order.requiring({"η₁ ≤ 1/(4β)": step_size <= 1 / 4}), slope=-1),
+    judged("theorem_4_11", batch_error, order, slope=-1),
+]
+
+# %% tags=["hide-input"]
+own, fast = r"gap $C_\theta T^{{{}}}\log^{{3/2}}T/(\beta n)$", r"error $\Gamma_\theta/(\beta T)$"
+printed = [
+    ("Corollary 4.3", r"gap $L^2T^{1/2}\log T/(\beta n)$", "Lipschitz", "1/2"),
+    ("Corollary 4.5", own.format("1/2"), "sub-Weibull", "1/2"),
+    ("Corollary 4.7", own.format("1/4"), "PL, sub-Weibull", "1/4"),
+    ("Corollary 4.10", own.format("b'"), "PL, sub-Weibull", "b'"),
+    ("Theorem 4.8", fast, "PL, sub-Weibull", "1/4"),
+    ("Theorem 4.11", fast, "PL, sub-Weibull", "b'"),
+]
+report.table(
+    cells(name, finding) | {"Printed order": formula, "Assumes": assumes, "Cap": f"${most}$"}
+    for finding, (name, formula, assumes, most) in zip(gaps + errors, printed, strict=True)
+)
+
+# %% [markdown]
+# The slope is against $T$, and the cap is on $\beta\eta_1$. In the orders
+# $\Gamma_\theta = \Gamma(2\theta+1)$ and $C_\theta = (4\theta)^\theta\sqrt{\Gamma_\theta}$. The paper
+# prints the last two rows as a second column.
+#
+# Three of the corollaries also have the training risk $\mathbb{E}F_S(w_T)$ as a term, which the table
+# drops. [Our proof](theorem_4_4.ipynb) does not need that term, so the rows stand as printed, with a
+# constant that depends on $\beta F(0)$ and $K$. We judge them with that constant. They are *vacuous*
+# because an algorithm that never moves has no gap either.
+#
+# ## Which order is smallest
+#
+# To draw an order we set its unknown constant to 1, so a lower line is not by itself a better
+# guarantee. The two earlier bounds of [Table 1](table_1.ipynb) are not in Table 4, but the text compares
+# these rows with them.
+
+
+# %%
 def rows(known, T, step_size=step_size):
-    """Return each order of the generalisation gap, with its unknown constant set to 1."""
     at, scale = dict(n=n, steps=T), known.lipschitz**2 / (known.smoothness * n)
     return {
         "Shen et al.": earlier.shen_2019(known, step_size=step_size, **at),
@@ -64,103 +141,23 @@ def rows(known, T, step_size=step_size):
     }
 
 
-T = pl.log_grid(3, steps, 10)
-orders = rows(known, T)
-optimization = pl.Bound.order(special.gamma(2 * tail + 1) / (known.smoothness * T))
-
-# %%
-printed = {  # Each row's gap times βn, what it assumes beside smoothness, and its βη₁.
-    "Corollary 4.3": (r"$L^2T^{1/2}\log T$", "Lipschitz", r"$\le 1/2$"),
-    "Corollary 4.5": (r"$C_\theta T^{1/2}\log^{3/2}T$", "sub-Weibull", r"$\le 1/2$"),
-    "Corollary 4.7": (r"$C_\theta T^{1/4}\log^{3/2}T$", "PL, sub-Weibull", r"$\le 1/4$"),
-    "Corollary 4.10": (r"$C_\theta T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
-}
-last = rf"$\Gamma_\theta/(\beta T)$ = {report.number(optimization.values[-1])}"
-report.table(
-    {
-        "Row": name,
-        "Assumes": assumes,
-        r"$\beta\eta_1$": step,
-        r"Gap, times $\beta n$": formula,
-        "Gap": orders[name].values[-1],
-        "Optimisation": last if "PL" in assumes else "none",
-    }
-    for name, (formula, assumes, step) in printed.items()
-)
-report.say(
-    r"Every row also assumes smoothness. Here $\Gamma_\theta = \Gamma(2\theta+1)$ and "
-    r"$C_\theta = (4\theta)^\theta\sqrt{\Gamma_\theta}$. The values are at "
-    f"$n$ = {n:,}, $T$ = {steps:,} and $b'$ = {report.number(cap)}, with each unknown constant set "
-    "to 1. The optimisation entries are Theorems 4.8 and 4.11."
-)
-
-# %% [markdown]
-# The last three corollaries also have the training risk $\mathbb{E}F_S(w_T)$ as a term, which the table
-# drops. Under the uniform reading with $n \ge 4$ our [repair of Theorem 4.1](theorem_4_1.ipynb) does not
-# need that term, so the rows stand as printed. Under the weaker readings they are undecided.
-#
-# ## Which is smallest, and what is measured
-#
-# We run SGD at `step_size`, and minibatch SGD at the largest step that its row allows.
-
-# %%
-samples = location.sample(n, repetitions, seed)
-risk = pl.EmpiricalRisk(location.loss, samples)
-
-
-def measure(first_step, batch):
-    """Return the generalisation gap and the optimisation error against T."""
-    schedule, shared = pl.schedules.polynomial(first_step), dict(batch_size=batch, seed=seed)
-    gap = pl.stability(location, n, schedule, T - 1, repetitions=repetitions, **shared).gap
-    w = pl.sgd(location.loss, samples, schedule, T - 1, **shared).iterates
-    error = risk(w) - risk(location.empirical_minimiser(samples))[:, None]
-    axis, start = pl.Axis.at_once(steps=T), (1 + 1 / n) / 2
-    return (
-        abs(axis.mean(lambda: gap, "generalisation gap", frozen=0)),
-        axis.mean(lambda: error, r"optimisation error $\Delta_T$", frozen=start),
-    )
-
-
-gap, error = measure(step_size, 1)
-batch_gap, batch_error = measure(cap, batch_size)
-
-
-# %%
-def judged(id, measured, order, divisor=0, **options):
-    bound = order.requiring({f"η₁ ≤ 1/({divisor}β)": step_size * divisor <= 1})
-    claim = getattr(claims, f"table_4_{id}")
-    return measured.judge(id, claim, bound, about=location.name, **options)
-
-
-found = [
-    judged("corollary_4_3", gap, orders["Corollary 4.3"], 2),
-    judged("corollary_4_5", gap, orders["Corollary 4.5"], 2),
-    judged("corollary_4_7", gap, orders["Corollary 4.7"], 4),
-    judged("corollary_4_10", batch_gap, orders["Corollary 4.10"]),
-]
-
-with report.figure("The six orders above two measured gaps.") as (ax,):
-    for name, bound in orders.items():
-        ax.plot(T, bound.values, "--" if name in printed else ":", label=name)
+with report.figure("The gap. Broken lines are formulas, and those with markers are measured.") as (ax,):
+    for name, bound in rows(known, T).items():
+        ax.plot(T, bound.values, ":" if "et al." in name else "--", label=name)
     report.draw(ax, gap, "SGD")
     report.draw(ax, batch_gap, "minibatch, at $b'$")
-for finding in found:
-    report.show(finding, expect="consistent", headline=finding.id == "corollary_4_7")
+report.show(*gaps, expect="consistent")
 
 # %% [markdown]
-# The minibatch gap is the smaller one only because that run has hardly started. The optimisation
-# column shows the price.
+# A small batch has a small gap only because its cap lets the run hardly start. The optimisation
+# error shows the price.
 
 # %%
-slow = judged("theorem_4_8", error, optimization, 4, slope=-1)
-frozen = judged("theorem_4_11", batch_error, optimization, slope=-1)
-
 report.check(
-    slow,
-    frozen,
+    *errors,
     expect="violated",
     headline=True,
-    caption=r"The error falls like $T^{-2\eta_1}$, and the table has $1/T$.",
+    caption=r"SGD, and then minibatch SGD. The error falls like $T^{-2\eta_1}$, and the table has $1/T$.",
 )
 
 # %% [markdown]

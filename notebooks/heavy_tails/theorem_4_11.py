@@ -11,9 +11,9 @@
 # %% [markdown]
 # # Theorem 4.11: optimisation error of minibatch SGD
 #
-# Both claims of Theorem 4.11 are false as stated: under its step cap the error falls like
-# $T^{-2\mu\eta_1}$, and at small batches it hardly falls at all. With longer steps the error is of
-# order $1/(bT)$, so a larger batch helps.
+# Both claims of Theorem 4.11 are false as stated: under its step cap the error on a quadratic falls
+# like $T^{-2\mu\eta_1}$, and at small batches it hardly falls at all. With longer steps the error is
+# in the end of order $1/(bT)$, so a larger batch helps.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -43,16 +43,29 @@ pl.check_parameters(
 # :::{admonition} Theorem 4.11
 # :class: theorem
 #
-# Keep the assumptions of [Theorem 4.9](theorem_4_9.ipynb), with its cap $\beta\eta_1 \le b'$. Put
-# $a = \mu\eta_1$ and $D = T - 1 - a/2$. The optimisation error
+# Let the loss $f \ge 0$ be $\beta$-smooth, every empirical risk $F_S$ be $\mu$-PL, and the gradient
+# noise be [sub-Weibull](sub_weibull.ipynb) with tail $\theta$ and scale $K$. Run SGD on $n$ points,
+# averaging $b$ pairs at each step, with $\eta_t = \eta_1/t$ and
+#
+# $$
+# \beta\eta_1 \le b' = \frac{b}{2(n(n-1) + b - 1)}.
+# $$
+#
+# Put $a = \mu\eta_1$ and $D = T - 1 - a/2$. The optimisation error
 # $\Delta_T = \mathbb{E}[F_S(w_T) - \min F_S]$ satisfies
 #
 # $$
-# \Delta_T \le \frac{(1 - a/2)(1 - a)}{(T-1)D}\,F(0)
-# + \frac{2\beta\eta_1^2\,\Gamma(2\theta+1)K^2}{D},
+# \begin{aligned}
+# \Delta_T \le{}& \frac{(1 - a/2)(1 - a)}{(T-1)D}\,F(0) \\
+# &+ \frac{2\beta\eta_1^2\,\Gamma(2\theta+1)K^2}{D},
+# \end{aligned}
 # $$
 #
-# which is $O(1/T)$. The excess risk is $O(1/T + T^{b'}\log^{3/2}T/n)$.
+# which is $O(1/T)$. The excess risk $\mathbb{E}F(w_T) - \min F$ is
+#
+# $$
+# O\big(1/T + T^{b'}\log^{3/2}T/n\big).
+# $$
 # :::
 #
 # This is [Theorem 4.8](theorem_4_8.ipynb) for batches, with the same proof and the same sum that does
@@ -60,8 +73,9 @@ pl.check_parameters(
 #
 # ## A non-convex problem
 #
-# The [warped mean](theorem_4_6.ipynb) is smooth, non-convex and PL, with noise that is sub-Weibull on
-# average over the sample.
+# The **warped mean** is $f = \tfrac12\|\phi(w - w^*) - (z + z')/2\|^2$. In its first coordinate
+# $\phi(u) = u + 3\tanh u$ and $z$ is a sign; in the second $\phi(u) = u$ and $z$ is sub-Weibull. It is
+# smooth, non-convex and PL, with noise that is sub-Weibull on average over the sample.
 
 # %%
 noise = pl.noise.sub_weibull(tail)
@@ -73,7 +87,7 @@ report.constants(warped, "smoothness", "empirical_pl", "tail", "tail_scale", "no
 ERROR, T = r"optimisation error $\Delta_T$", pl.log_grid(2, steps, 12)
 
 
-def errors(problem, schedule, **settings):
+def errors(problem, schedule, n=n, **settings):
     """Measure Δ_T against T. The axis keeps the iterates as w, and Δ₁ as initial_gap."""
     samples = problem.sample(n, repetitions, seed)
     w = pl.sgd(problem.loss, samples, schedule, T - 1, batch_size=batch_size, seed=seed).iterates
@@ -107,7 +121,7 @@ report.check(
 # %% [markdown]
 # ## Exact counterexamples
 #
-# Take $f = \tfrac12(w - 1)^2$ for every pair. There is no noise, so Assumption 3.8 holds under every
+# Take $f = \tfrac12(w - 1)^2$ for every pair. There is no noise, so the sub-Weibull assumption holds under every
 # reading, and the batch size changes nothing but the cap. The optimisation error and the excess risk
 # both equal $\tfrac12\prod_{t<T}(1 - \eta_1/t)^2$, which falls like $T^{-2\eta_1}$. The cap keeps
 # $2\eta_1$ below 1. We use $\theta = 1$ and $K = 1/10$, in three ways.
@@ -158,27 +172,35 @@ report.check(
 #
 # Both [repairs of Theorem 4.8](theorem_4_8.ipynb) hold for every batch size, with $\sigma^2/b$ for the
 # variance and no need of $b'$. One keeps the steps $\eta_1/t$, and the other lengthens them to
-# $2/(\mu(t + t_0))$. Adding the gap to the first bounds the excess risk.
+# $2/(\mu(t + t_0))$. That chapter also bounds the excess risk, by $T^{\beta\eta_1}/n + T^{-2\mu\eta_1}$.
 #
-# ```{include} _repairs/excess_risk.md
-# ```
+# Under the cap $b'$ the power $2\mu\eta_1$ is usually too near zero to tell from a run that stands
+# still. So we test it at the repair's own cap, $\beta\eta_1 = 1/4$, where the power is $1/2$ on the
+# **location problem**, $f = \tfrac12(w - 1 - (z + z')/2)^2$. We give it 1,000 points, so that the
+# bound on the excess risk is lower than the excess risk at the start.
 
 # %%
+location = pl.problems.location(noise, mean=1.0)
+quarter = errors(location, pl.schedules.polynomial(0.25), n=1000, step_size=0.25)
 slow = claims.slow_batch_optimization, repairs.slow_optimization
-kept = capped.judge("slow", *slow, slope=-2 * eta, about=warped.name)
+kept = quarter.judge("slow", *slow, slope=-0.5, about=location.name)
+
+total = quarter.axis.mean(location.excess, "excess risk", frozen=0.5).judge(
+    "excess_repaired", claims.batch_excess_risk, repairs.slow_excess, about=location.name
+)
 
 offset = 2 * warped.constants.smoothness
 fast = claims.fast_batch_optimization, repairs.fast_optimization
 long = errors(warped, pl.schedules.shifted(1, offset), offset=offset)
 longer = long.judge("fast", *fast, fit=0.3, about=warped.name)
 
-risks = capped.axis.mean(warped.excess, "excess risk", frozen=warped.excess([0, 0]))
-total = risks.judge(
-    "excess_repaired", claims.batch_excess_risk, repairs.slow_excess, about=warped.name
-)
-
 report.check(
-    kept, longer, total, expect="within", caption="The three repairs. Compare the vertical axes."
+    kept,
+    total,
+    longer,
+    expect=["tight", "consistent", "consistent"],
+    caption=r"The error and the excess risk with steps $1/(4t)$, and then the error with the longer "
+    "steps, on the warped mean.",
 )
 
 # %% [markdown]
@@ -196,7 +218,7 @@ report.show(pl.record("gap", "Generalisation gap", gap, algorithm="minibatch SGD
 # ## Do batches hurt?
 #
 # The paper concludes that they do, because $T^{b'}$ grows with $b$. But that is the longer step that a
-# larger batch is allowed. To vary $b$ alone, take the [location problem](theorem_4_8.ipynb), whose error
+# larger batch is allowed. To vary $b$ alone, take the location problem, whose error
 # obeys an exact recursion:
 #
 # $$
@@ -204,7 +226,7 @@ report.show(pl.record("gap", "Generalisation gap", gap, algorithm="minibatch SGD
 # $$
 
 # %%
-location, initial = pl.problems.location(noise, mean=1.0), (1 + 1 / n) / 2
+initial = (1 + 1 / n) / 2
 over_b = pl.Axis.at_once(
     batch_size=batch_sizes, problem=location, steps=far[-1], offset=2, initial_gap=initial
 )

@@ -39,19 +39,27 @@ pl.check_parameters(globals())
 # :::{admonition} Theorem 4.8
 # :class: theorem
 #
-# Let $f$ be $\beta$-smooth, every $F_S$ be $\mu$-PL, and the gradient noise be sub-Weibull with
-# tail $\theta$ and scale $K$. Run SGD with $\eta_t = \eta_1/t$ and $\beta\eta_1 \le 1/4$. Then the
-# optimisation error $\Delta_T = \mathbb{E}[F_S(w_T) - \min F_S]$ satisfies
+# Let the loss $f$ be $\beta$-smooth, every empirical risk $F_S$ be $\mu$-PL, and the gradient noise
+# be [sub-Weibull](sub_weibull.ipynb) with tail $\theta$ and scale $K$. Run SGD on $n$ points, with
+# steps $\eta_t = \eta_1/t$ and $\beta\eta_1 \le 1/4$. Put $a = \mu\eta_1$ and $D = T - 1 - a/2$. Then
+# the optimisation error $\Delta_T = \mathbb{E}[F_S(w_T) - \min F_S]$ satisfies
 #
 # $$
-# \Delta_T \le \frac{(1 - a/2)(1 - a)}{(T-1)(T - 1 - a/2)}\,\Delta_1
-# + \frac{\Gamma(2\theta+1)K^2}{8\beta\,(T - 1 - a/2)} = O(1/T),
+# \begin{aligned}
+# \Delta_T \le{}& \frac{(1 - a/2)(1 - a)}{(T-1)D}\,\Delta_1 \\
+# &+ \frac{\Gamma(2\theta+1)K^2}{8\beta D},
+# \end{aligned}
 # $$
 #
-# where $a = \mu\eta_1$. The excess risk is $O(1/T + T^{1/4}\log^{3/2}T/n)$.
+# which is $O(1/T)$. The excess risk $\mathbb{E}F(w_T) - \min F$ is
+#
+# $$
+# O\big(1/T + T^{1/4}\log^{3/2}T/n\big).
+# $$
 # :::
 #
-# In words: SGD forgets its start like $1/T^2$ and averages out its noise like $1/T$, however small
+# PL means that $\|\nabla F_S\|^2 \ge 2\mu(F_S - \min F_S)$, so that the risk is flat only at its minimum.
+# The theorem says that SGD forgets its start like $1/T^2$ and averages out its noise like $1/T$, however small
 # $\eta_1$ is. The paper prints the orders; the explicit form is where its proof arrives.
 #
 # ## The simplest problem that qualifies
@@ -72,8 +80,11 @@ report.constants(location, "smoothness", "empirical_pl", "tail", "tail_scale", "
 # has an exact curve to meet:
 #
 # $$
-# \Delta_{t+1} = (1 - \eta_t)^2\Delta_t + \eta_t^2\,\frac{n-2}{4n}, \qquad \Delta_1 = \frac{1 + 1/n}{2}.
+# \Delta_{t+1} = (1 - \eta_t)^2\Delta_t + \eta_t^2\,\frac{n-2}{4n},
 # $$
+#
+# from $\Delta_1 = (1 + 1/n)/2$. Under a very heavy tail a few thousand samples seldom show the whole
+# variance, so we evaluate the recursion at the moments of the samples that were drawn.
 
 
 # %%
@@ -104,9 +115,10 @@ short = errors(location, pl.schedules.polynomial(step_size), step_size=step_size
 theorem = claims.theorem_4_8, heavy_tails.theorem_4_8
 claimed = short.judge("optimization", *theorem, slope=-1, about=location.name)
 
-exact = [start(location)]
+z = short.axis["run"][0]
+exact, variance = [((1 + z.mean(axis=1)) ** 2).mean() / 2], z.var(axis=1, ddof=1).mean()
 for eta in step_size / np.arange(1, steps):
-    exact.append((1 - eta) ** 2 * exact[-1] + eta**2 * (n - 2) / (4 * n))
+    exact.append((1 - eta) ** 2 * exact[-1] + eta**2 * variance * (n - 2) / (4 * n))
 recursion = pl.Claim("The exact curve", algorithm="SGD")
 predicted = np.array(exact)[short.axis["steps"] - 1]
 agreement = short.predict("exact_curve", recursion, predicted, band=(0.9, 1.1), about=location.name)
@@ -116,8 +128,8 @@ report.check(
     agreement,
     expect=["violated", "consistent"],
     headline=True,
-    caption="The same runs beside the theorem's bound, and then beside the exact recursion, which "
-    "they cover. Wherever the measured curve lies above the bound, the theorem fails.",
+    caption="The same runs beside the theorem's bound, and then beside the exact recursion. "
+    "Wherever the measured curve lies above the bound, the theorem fails.",
 )
 
 # %% [markdown]
@@ -210,10 +222,12 @@ report.check(
 # %% [markdown]
 # The longer steps have a price: the worst-case exponent of stability rises to $2\beta/\mu$.
 #
-# With the paper's steps, adding our [bound on the generalisation gap](theorem_4_1.ipynb) gives an
-# excess risk of order $T^{\beta\eta_1}/n + T^{-2\mu\eta_1}$. The best $T$ turns this into
-# $n^{-2\mu/(2\mu+\beta)}$, which is $n^{-2/3}$ at best, where the paper has $n^{-3/4}$. Here are
-# that bound and the paper's optimisation claim on the non-convex problem.
+# ## The excess risk
+#
+# ```{include} _repairs/excess_risk.md
+# ```
+#
+# Here are the general bound, and the paper's optimisation claim, on the non-convex problem.
 
 
 # %%
@@ -229,8 +243,49 @@ report.check(
     total,
     nonconvex,
     expect=["consistent", "violated"],
-    caption="Under the step cap, SGD on the warped mean barely advances.",
+    caption="Our bound on the excess risk, and then the paper's on the optimisation error. Under "
+    "the step cap, SGD on the warped mean advances slowly.",
 )
+
+# %% [markdown]
+# The rate in $n$ depends on how long SGD runs. The paper takes $T = n$ and reaches $n^{-3/4}$, up to
+# a logarithm. At that horizon the counterexample has $n^{-2\mu\eta_1}$, which is $n^{-1/2}$ at best.
+#
+# Given more time, the same steps do better. At the cap and at its best $T$, our general bound is
+# $n^{-2\mu/(2\mu+\beta)}$, or $n^{-2/3}$ when $\mu = \beta$. That is a limit of this bound and not of
+# the steps: with one minimiser they reach $1/n$. On the location problem the excess risk is exactly
+# $\Delta_T + (1 - 2P)/(2n)$, with $P = \prod_{t<T}(1 - \eta_t)$. We take $\eta_1 = 1/4$, and
+# $T = n^3$ so that what is left is the sample's error and not the optimiser's.
+
+
+# %%
+def exact_excess(n, steps, variance=1):
+    eta = 0.25 / np.arange(1, steps)
+    P = np.cumprod(1 - eta)
+    scatter = variance * (n - 2) / (4 * n) * ((eta / P) ** 2).sum()
+    error = P[-1] ** 2 * ((1 + variance / n) / 2 + scatter)
+    return error + variance * (1 - 2 * P[-1]) / (2 * n)
+
+
+def with_one_minimiser(constants, n, steps):
+    run = dict(steps=steps, step_size=0.25, initial_gap=(1 + 1 / n) / 2)
+    optimization = repairs.slow_optimization(constants, **run)
+    return repairs.unique_excess(constants, n=n, optimization=optimization)
+
+
+# %%
+sizes = pl.log_grid(4, 100, 8)
+over_n = pl.Axis(n=sizes, steps=sizes**3, problem=location)
+patient = over_n.exact(exact_excess, "excess risk", frozen=0.5).judge(
+    "excess_unique",
+    claims.unique_excess,
+    with_one_minimiser,
+    slope=-1,
+    noiseless=lambda n, steps: exact_excess(n, steps, variance=0),
+    about="the location problem at $T = n^3$, exactly",
+)
+
+report.check(patient, expect="tight", caption="Given time, the paper's steps reach $1/n$.")
 
 # %% [markdown]
 # ## Control: overstate the PL constant

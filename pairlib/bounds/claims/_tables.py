@@ -36,6 +36,14 @@ theorem_4_2_against_shen = _comparison(
     1, "Theorem 4.2 against Shen et al.", "needs an extra hypothesis"
 )
 theorem_4_2_against_hardt = _comparison(1, "Theorem 4.2 against Hardt et al.", "holds")
+theorem_4_2_with_shorter_steps = Claim(
+    "Theorem 4.2 with the steps of Zhou et al.",
+    r"stability $\log T/n$",
+    assumes="Lipschitz, smooth",
+    algorithm="SGD",
+    status="holds",
+    chapter="heavy_tails/table_1",
+)
 theorem_4_2_against_lei = _comparison(1, "Theorem 4.2 against Lei et al.", "holds")
 theorem_4_4_against_theorem_4_2 = _comparison(
     1, "Theorem 4.4 against Theorem 4.2", "needs an extra hypothesis"
