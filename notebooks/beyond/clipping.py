@@ -147,26 +147,27 @@ report.show(plain, expect="tight")
 # The weights sum to a constant, and by symmetry the mean of $w_T\bar z$ is that constant times
 # $\mathbb{E}\bar z^2$, which is infinite. So a stable algorithm need not generalise in the mean.
 #
-# No simulation can return an infinite mean. Instead we cap each run's gap and raise the cap. A finite
-# mean would level off, whereas this one keeps growing, in the end like the cap to the power $1 - \alpha/2$.
+# No simulation can return an infinite mean, but we can approach it exactly. Replace each $z$ by
+# $2M\sin(z/2M)$, which is bounded, never larger in size, and tends to $z$ as $M$ grows. The
+# characteristic function gives its variance, $2M^2(1 - e^{-M^{-\alpha}})$. The mean gap is that over
+# $n$, times the sum of the weights. A finite mean would level off, whereas this grows like $M^{2-\alpha}$.
+
 
 # %%
-centre, free, held = train(stable, repetitions, [None, clip])
-over_cap = pl.Axis("cap on each run's gap", cap=np.geomspace(0.1, 100, 7))
+def bounded_gap(M):
+    total_weight = 1 - np.prod(1 - step_size / np.arange(1, steps))
+    return total_weight * 2 * M**2 * -np.expm1(-(M**-index)) / n
 
 
-def capped_gap(w):
-    return over_cap.mean(lambda cap: np.clip(w * centre, -cap, cap), "mean capped gap", frozen=0)
-
-
-finite_mean = pl.Claim("No variance, no clipping", "a finite mean gap", role="control")
-infinite = capped_gap(free).judge(
-    "infinite_gap", finite_mean, pl.Bound.order(1), fit=1, about=about
+over_M = pl.Axis("scale $M$ of the bounded data", M=np.geomspace(1, 1e4, 9))
+infinite = over_M.exact(bounded_gap, "mean gap", frozen=0).judge(
+    "infinite_gap",
+    pl.Claim("No variance, no clipping", "a finite mean gap", role="control"),
+    pl.Bound.order(1),
+    about=f"{about}, exactly",
 )
 
-report.plot(
-    plain, infinite, caption="Stability still falls like $1/n$. The mean gap never settles."
-)
+report.plot(plain, infinite, caption="Stability still falls like $1/n$. The mean gap never settles.")
 report.show(infinite, expect="violated", headline=True)
 
 # %% [markdown]
@@ -209,6 +210,9 @@ report.show(infinite, expect="violated", headline=True)
 #
 # It is each pair that must be clipped. Clipping the batch's mean would replace $h_t$ by 1 whenever
 # any of its pairs touched a replaced point.
+#
+# To compare plain and clipped runs on the stable data themselves, we cap each run's gap, and raise
+# the cap.
 
 
 # %%
@@ -225,6 +229,16 @@ def clipped_distance(n):
 steady = over_n.mean(clipped_distance, r"stability $\epsilon$", frozen=0).judge(
     "clipped_stability", claims.clipped_stability, clipped_bound, about=about
 )
+
+# %%
+centre, free, held = train(stable, repetitions, [None, clip])
+over_cap = pl.Axis("cap on each run's gap", cap=np.geomspace(0.1, 100, 7))
+
+
+def capped_gap(w):
+    return over_cap.mean(lambda cap: np.clip(w * centre, -cap, cap), "mean capped gap", frozen=0)
+
+
 bound = clipped_bound(n) * known.envelope_mean
 finite = capped_gap(held).judge("clipped_gap", claims.clipped_gap, bound, about=about)
 
@@ -244,9 +258,10 @@ stable_error = pl.Claim("The error of plain SGD", r"$\delta^{-1/\alpha}$", algor
 far = quantiles(free).predict("quantiles", stable_error, predicted, band=(0.8, 1.25), about=about)
 
 with report.figure(
-    r"With clipping the mean gap levels off, and so does the $1-\delta$ quantile of the error.", 2
+    r"Clipping holds down the mean gap, and the $1-\delta$ quantile of the error. The dashed lines "
+    "are the clipped gap's bound, and the stable law's prediction for plain SGD.", 2
 ) as (first, second):
-    report.draw(first, infinite.curve, "plain")
+    report.draw(first, capped_gap(free), "plain")
     report.draw(first, replace(finite, fit_range=None), "clipped")
     report.draw(second, replace(far, fit_range=None), "plain")
     report.draw(second, quantiles(held), "clipped")

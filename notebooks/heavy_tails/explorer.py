@@ -11,12 +11,29 @@
 # %% [markdown]
 # # Bound explorer
 #
-# Move the sliders to see how far the heavy-tails paper's bounds, and ours, lie from the truth.
-# Every value was computed by the library in this build; the page only looks them up.
+# Move the sliders to see how far the heavy-tails paper's bounds, and ours, lie from the truth on one
+# quadratic problem.
+#
+# <div class="explorer">The sliders need the built book in a browser.</div>
+#
+# One chart runs along the number of steps $T$, and the other along the sample size $n$. The upright
+# line marks the sliders. A bound is faded where one of its hypotheses fails.
+# [The errata](errata.md) prove our repairs.
+#
+# ## Things to try
+#
+# - Choose the optimisation error, and find the $T$ at which the truth crosses Theorem 4.8.
+# - Raise the tail. The paper's bounds climb with $\Gamma(2\theta + 1)K^2$, and the truth does not.
+#   Part of that climb is our proved value of $K$, which is generous for $\theta > 1$.
+# - Choose the generalisation gap, and raise $n$. The gap keeps falling, but the paper's bound cannot
+#   go below twice the training risk. At a tail of 1 or less you can see it level off there.
+# - Raise the batch size, and then set the first step to the minibatch cap so that
+#   [Theorem 4.9](theorem_4_9.ipynb) applies. The runs become stable because they hardly move: look
+#   at the optimisation error.
 
-# %% tags=["parameters", "hide-input"]
+# %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 300  # Runs behind each measured curve
+repetitions: int = 300  # Sequences of pairs behind each curve of stability
 ns: list[int] = [10, 30, 100, 300]  # Stops of the slider for n
 steps: int = 1000  # Largest T
 tails: list[float] = [0.5, 1.0, 2.0, 3.0]  # Stops of the slider for the tail
@@ -29,6 +46,7 @@ from itertools import product
 
 import numpy as np
 from IPython.display import HTML, display
+from scipy.special import gamma
 
 import pairlib as pl
 from pairlib import report
@@ -36,117 +54,166 @@ from pairlib.bounds import heavy_tails, repairs
 
 pl.check_parameters(globals(), tails=(0.5, 20), batch_sizes=(1, None))
 
-T = np.unique(
-    np.r_[[t for t in (3, 10, 30, 100, 300, 1000, 3000) if t < steps], 2, steps].astype(int)
+# %% [markdown]
+# ## Where the truth comes from
+#
+# The problem is $f = \tfrac12(w - 1 - (z + z')/2)^2$, so $\beta = \mu = 1$. The data $z$ are
+# [sub-Weibull](sub_weibull.ipynb) with tail $\theta$, and have variance 1 at every tail. SGD averages
+# $b$ pairs at each step, of size $\eta_t = \eta_1/t$. Write $P_T = \prod_{t<T}(1 - \eta_t)$.
+#
+# Under a heavy tail, a few hundred plain runs miss the rare large points that carry a mean. But here
+# $w_T = 1 - P_T + \sum_i a_iz_i$, with weights $a_i$ that depend on the drawn pairs alone and sum to
+# $1 - P_T$. So the **generalisation gap** is exactly $(1 - P_T)/n$, and the **optimisation error**
+# obeys an [exact recursion](theorem_4_11.ipynb).
+
+# %%
+T = np.array([t for t in (2, 3, 10, 30, 100, 300, 1000, 3000) if t < steps] + [steps])
+
+
+def decay(step_size):
+    """Return the steps η_t, and P_(t+1) beside each."""
+    eta = step_size / np.arange(1, steps)
+    return eta, np.cumprod(1 - eta)
+
+
+def gap(n, step_size):
+    return (1 - decay(step_size)[1][T - 2]) / n
+
+
+def error(n, batch_size, step_size):
+    eta, P = decay(step_size)
+    scatter = np.cumsum((eta / P) ** 2) * (n - 2) / (4 * n * batch_size)
+    return (P**2 * ((1 + 1 / n) / 2 + scatter))[T - 2]
+
+
+# %% [markdown]
+# **Stability** is the mean distance by which $w_T$ moves when two points are replaced:
+# $\mathbb{E}|a_1(z_1 - z_1') + a_2(z_2 - z_2')|$. The four terms' sizes add up to a mean that we know.
+# So we simulate only what cancels between them, which one huge point cannot make large.
+
+
+# %%
+def weights(n, batch_size, step_size):
+    """Return each point's weight, with shape (repetitions, checkpoints, n)."""
+    (eta, P), each_step, found = decay(step_size), 2 * batch_size, []
+    added = (eta / P / each_step).repeat(each_step)
+    checkpoint = np.searchsorted(T, np.arange(2, steps + 1)).repeat(each_step)
+    for run in range(repetitions):
+        points = pl.drawn_pairs(n, batch_size * (steps - 1), seed=(seed, run)).ravel()
+        found.append(np.bincount(checkpoint * n + points, added, len(T) * n).reshape(-1, n))
+    return np.cumsum(found, axis=1) * P[T - 2, None]
+
+
+def stability(a, tail):
+    shape, rng = (2, repetitions, 1, a.shape[-1]), pl.generator(seed, "points")
+    z, fresh = pl.noise.sub_weibull(tail).draw(rng, shape)
+    moves = a * (z - fresh)
+    cancelled = 2 * a * (abs(z) + abs(fresh)) - abs(moves + np.roll(moves, 1, axis=-1))
+    mean_size = gamma(tail + 1) / np.sqrt(gamma(2 * tail + 1))
+    return pl.Curve.mean(T, (4 * a * mean_size - cancelled).mean(axis=-1), "steps $T$")
+
+
+# %% [markdown]
+# As a check we run SGD itself, at the lightest tail, where plain runs can be trusted.
+
+# %%
+n, b, schedule = ns[0], batch_sizes[0], pl.schedules.polynomial(0.25)
+light = pl.problems.location(pl.noise.sub_weibull(0.5), mean=1.0)
+runs, shared = 20 * repetitions, dict(batch_size=b, seed=seed)
+
+twins = pl.stability(light, n, schedule, T - 1, repetitions=runs, **shared)
+samples = light.sample(n, runs, seed)
+w = pl.sgd(light.loss, samples, schedule, T - 1, **shared).iterates[..., 0]
+errors = (w - light.empirical_minimiser(samples)) ** 2 / 2
+
+
+def checked(id, quantity, simulated, drawn):
+    measured = pl.Axis.at_once(steps=T).mean(lambda: simulated, quantity)
+    claim = pl.Claim("The explorer's curve", algorithm="minibatch SGD")
+    return measured.predict(id, claim, drawn, band=(0.8, 1.25), about=f"SGD at $n$ = {n}")
+
+
+report.show(
+    checked("stability", "stability", twins.distance, stability(weights(n, b, 0.25), 0.5).values),
+    checked("gap", "generalisation gap", twins.gap, gap(n, 0.25)),
+    checked("error", "optimisation error", errors, error(n, b, 0.25)),
+    expect="consistent",
 )
-rules = {"η₁ = 1/4": lambda n, b: 0.25, "η₁ at the minibatch cap": heavy_tails.minibatch_cap}
-quantities = ["stability", "generalisation gap", "optimisation error"]
+
+# %% [markdown]
+# ## Where the bounds come from
+#
+# The paper's bounds are those for SGD at $\eta_1 = 1/4$ and $b = 1$, and those for minibatches
+# otherwise. Theorem 4.1(b) is evaluated at the true stability and training risk.
 
 
-def measure(problem, n, b, eta):
-    """Return the curve of each quantity against T, and the mean training risk."""
-    schedule, sampling = pl.schedules.polynomial(eta), dict(batch_size=b, seed=seed)
-    coupled = pl.stability(problem, n, schedule, T - 1, repetitions=repetitions, **sampling)
-    samples = problem.sample(n, repetitions, seed)
-    risk = pl.EmpiricalRisk(problem.loss, samples)
-    trained = risk(pl.sgd(problem.loss, samples, schedule, T - 1, **sampling).iterates)
-    error = trained - risk(problem.empirical_minimiser(samples))[:, None]
-    curves = [
-        pl.Curve.mean(T, values, "steps $T$") for values in (coupled.distance, coupled.gap, error)
-    ]
-    return curves, trained.mean(axis=0)
-
-
-def papers_bounds(known, n, b, eta, training_risk):
-    """Return the paper's bound on each quantity: for SGD at the long step, else for minibatches."""
-    run, least = dict(steps=T, step_size=eta), (n - 2) / (4 * n)
-    if b == 1 and eta == 0.25:
-        return {
-            "Theorem 4.6": heavy_tails.theorem_4_6(known, n=n, least_risk=least, **run),
-            "Corollary 4.7": heavy_tails.corollary_4_7(
-                known, n=n, least_risk=least, training_risk=training_risk, **run
-            ),
-            "Theorem 4.8": heavy_tails.theorem_4_8(known, initial_gap=(1 + 1 / n) / 2, **run),
-        }
-    run |= dict(n=n, batch_size=b)
-    return {
-        "Theorem 4.9": heavy_tails.theorem_4_9(known, least_risk=least, **run),
-        "Corollary 4.10": heavy_tails.corollary_4_10(
-            known, least_risk=least, training_risk=training_risk, **run
-        ),
-        "Theorem 4.11": heavy_tails.theorem_4_11(known, **run),
+# %%
+def bounds(known, n, b, step_size, epsilon):
+    """Return the bounds on stability, on the gap, and on the optimisation error."""
+    run, least, start = dict(steps=T, step_size=step_size), (n - 2) / (4 * n), (1 + 1 / n) / 2
+    risk = least + error(n, b, step_size)
+    if b == 1 and step_size == 0.25:
+        stable = {"Theorem 4.6": heavy_tails.theorem_4_6(known, n=n, least_risk=least, **run)}
+        quick = {"Theorem 4.8": heavy_tails.theorem_4_8(known, initial_gap=start, **run)}
+    else:
+        batches = run | dict(n=n, batch_size=b)
+        stable = {"Theorem 4.9": heavy_tails.theorem_4_9(known, least_risk=least, **batches)}
+        quick = {"Theorem 4.11": heavy_tails.theorem_4_11(known, **batches)}
+    stable["Our repair"] = repairs.envelope_stability(known, n=n, **run)
+    quick["Our repair"] = repairs.slow_optimization(known, initial_gap=start, batch_size=b, **run)
+    general = {
+        "Theorem 4.1(b)": heavy_tails.theorem_4_1b(known, stability=epsilon, training_risk=risk),
+        "Our repair": repairs.envelope_gap(known, n=n, **run),
+        "Twice the training risk": pl.Bound.explicit(2 * risk),
     }
+    return stable, general, quick
 
 
-def our_bounds(known, n, b, eta):
-    run = dict(steps=T, step_size=eta)
-    return [
-        repairs.envelope_stability(known, n=n, **run),
-        repairs.envelope_gap(known, n=n, **run),
-        repairs.slow_optimization(known, initial_gap=(1 + 1 / n) / 2, batch_size=b, **run),
-    ]
-
-
+# %% tags=["hide-input"]
 def short(values):
-    return [float(f"{value:.4g}") for value in values]
+    return [float(f"{value:.4g}") if np.isfinite(value) else None for value in values]
 
 
+rules = {"η₁ = 1/4": lambda n, b: 0.25, "the minibatch cap": heavy_tails.minibatch_cap}
 cells, looseness = {}, []
-for (r, rule), (i, n), (j, tail), (k, b) in product(
-    *map(enumerate, (rules.values(), ns, tails, batch_sizes))
-):
-    problem, eta = pl.problems.location(pl.noise.sub_weibull(tail), mean=1.0), float(rule(n, b))
-    curves, training_risk = measure(problem, n, b, eta)
-    theirs = papers_bounds(problem.constants, n, b, eta, training_risk).items()
-    ours = our_bounds(problem.constants, n, b, eta)
-    looseness.append(ours[0].values[-1] / curves[0].values[-1])
-    for q, (curve, paper, repair) in enumerate(zip(curves, theirs, ours, strict=True)):
+for (r, rule), (i, n), (k, b) in product(*map(enumerate, (rules.values(), ns, batch_sizes))):
+    eta = float(rule(n, b))
+    a = weights(n, b, eta)
+    for j, tail in enumerate(tails):
+        curve = stability(a, tail)
+        known = pl.problems.location(pl.noise.sub_weibull(tail), mean=1.0).constants
+        lines = bounds(known, n, b, eta, np.maximum(curve.values, 0))
+        looseness.append(lines[0]["Our repair"].values[-1] / curve.values[-1])
         band = dict(low=short(curve.low), high=short(curve.high))
-        cells[f"{q}/{r}/{i}/{j}/{k}"] = [
-            dict(name="Measured", values=short(curve.values), **band)
-        ] + [
-            dict(name=name, values=short(bound.values), broken=bound.broken)
-            for name, bound in (paper, ("Our repair", repair))
+        truths = [
+            dict(name="Measured", values=short(curve.values), **band),
+            dict(name="Exact", values=short(gap(n, eta))),
+            dict(name="Exact", values=short(error(n, b, eta))),
         ]
+        for q, (truth, named) in enumerate(zip(truths, lines, strict=True)):
+            cells[f"{q}/{r}/{i}/{j}/{k}"] = [truth] + [
+                dict(name=name, values=short(line.values), broken=line.broken)
+                for name, line in named.items()
+            ]
 
+quantities = ["stability", "generalisation gap", "optimisation error"]
 grid = {
     "choices": {
         "quantity": dict(label="Quantity", values=quantities),
         "rule": dict(label="First step", values=list(rules)),
     },
     "sliders": {
-        "n": dict(label="sample size n", values=ns, start=len(ns) // 2),
-        "steps": dict(label="steps T", values=T.tolist(), start=len(T) - 1),
-        "tail": dict(label="tail θ", values=tails, start=min(1, len(tails) - 1)),
-        "batch_size": dict(label="batch size b", values=batch_sizes, start=0),
+        "n": dict(label="sample size", symbol="n", values=ns, start=len(ns) // 2),
+        "steps": dict(label="steps", symbol="T", values=T.tolist(), start=len(T) - 1),
+        "tail": dict(label="tail", symbol="θ", values=tails, start=min(1, len(tails) - 1)),
+        "batch_size": dict(label="batch size", symbol="b", values=batch_sizes, start=0),
     },
     "cells": cells,
 }
 packed = html.escape(json.dumps(grid, separators=(",", ":")), quote=False).replace("'", "&#39;")
-display(
-    HTML(
-        f"<div class='explorer' data-grid='{packed}'>The sliders need the built book in a browser.</div>"
-    )
-)
+display(HTML(f"<div hidden id='explorer-grid' data-grid='{packed}'></div>"))
 
-# %% [markdown]
-# The problem is the location problem of [Theorem 4.8](theorem_4_8.ipynb), with $\beta = \mu = 1$,
-# steps $\eta_t = \eta_1/t$, and sub-Weibull data of variance 1 at every tail. The left chart runs
-# along $T$ and the right along $n$; the upright line marks the sliders. A bound is faded where one
-# of its hypotheses fails. [The errata](errata.md) prove our repairs.
-#
-# ## Things to try
-#
-# - Choose the optimisation error, and find the $T$ at which the measured curve crosses Theorem 4.8.
-# - Raise the tail. The paper's bounds climb with $\Gamma(2\theta + 1)K^2$, and the measured curves do
-#   not. Part of that climb is our proved value of $K$, which is generous for $\theta > 1$.
-# - Choose the generalisation gap, and raise $n$. The paper's bound levels off at twice the training
-#   risk, while the gap keeps falling.
-# - Raise the batch size, and then set the first step to the minibatch cap so that
-#   [Theorem 4.9](theorem_4_9.ipynb) applies. The runs become stable because they hardly move: look
-#   at the optimisation error.
-
-# %% tags=["hide-input"]
+# %%
 report.show(
     pl.record(
         "looseness",

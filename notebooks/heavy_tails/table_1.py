@@ -255,11 +255,15 @@ def stretch(steps):
     return np.prod(1 + 1 / ((t + 2) * np.log(t + 2)))
 
 
-shorter = pl.Axis(steps=pl.log_grid(3, 100_000, 9)).exact(stretch, "the product $Q$").judge(
-    "zhou",
-    claims.theorem_4_2_with_shorter_steps,
-    lambda steps: pl.Bound.explicit(np.log2(steps + 1)),
-    about=r"the formula, at $\beta a = 1$",
+shorter = (
+    pl.Axis(steps=pl.log_grid(3, 100_000, 9))
+    .exact(stretch, "the product $Q$")
+    .judge(
+        "zhou",
+        claims.theorem_4_2_with_shorter_steps,
+        lambda steps: pl.Bound.explicit(np.log2(steps + 1)),
+        about=r"the formula, at $\beta a = 1$",
+    )
 )
 report.show(shorter, expect="consistent")
 

@@ -100,7 +100,9 @@ def from_the_mean(steps):
 
 
 huge = np.geomspace(16, 1e20, 14)
-far = measure(huge, step_size=step_size).exact(from_the_mean, "excess risk, from below", frozen=dim / 2)
+far = measure(huge, step_size=step_size).exact(
+    from_the_mean, "excess risk, from below", frozen=dim / 2
+)
 exposed = far.judge("theorem_4_8_far", *sgd_row, slope=-0.75, about=f"{about}, exactly")
 
 # %% tags=["hide-input"]
@@ -194,7 +196,9 @@ best_steps = huge ** (2 / 3)  # β = μ, which is the best case for Lei et al.
 theirs = earlier.lei_2021(known, n=huge, steps=best_steps) + pl.Bound.order(1 / best_steps)
 ours = pl.Curve.exact(huge, exposed.bound.values, "sample size $n$", "order of Theorem 4.8")
 about = "the formulas, each at its own $T$"
-report.show(pl.judge("lei", claims.theorem_4_8_against_lei, ours, theirs, about=about), expect="consistent")
+report.show(
+    pl.judge("lei", claims.theorem_4_8_against_lei, ours, theirs, about=about), expect="consistent"
+)
 
 # %% [markdown]
 # What can be proved for the paper's steps depends on the horizon, so we compare at one horizon at a

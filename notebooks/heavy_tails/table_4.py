@@ -141,7 +141,9 @@ def rows(known, T, step_size=step_size):
     }
 
 
-with report.figure("The gap. Broken lines are formulas, and those with markers are measured.") as (ax,):
+with report.figure("The gap. Broken lines are formulas, and those with markers are measured.") as (
+    ax,
+):
     for name, bound in rows(known, T).items():
         ax.plot(T, bound.values, ":" if "et al." in name else "--", label=name)
     report.draw(ax, gap, "SGD")

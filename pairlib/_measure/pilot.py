@@ -7,7 +7,7 @@ import numpy as np
 
 from pairlib._base import threads
 from pairlib._base.checks import Array, Indices
-from pairlib._base.compiling import allocation_free, kernel
+from pairlib._base.compiling import allocation_free, kernel, naming_failures
 from pairlib._loss import Loss
 
 
@@ -57,11 +57,12 @@ class Pilot:
             # At a gap of n/2, the second half of the rows would repeat the first half's pairs.
             first = np.arange(gap if 2 * gap == len(rows) else len(rows))
             second = (first + gap) % len(rows)
-            forth = _pair_gradients(*call, rows, first, second)
-            if self._loss.symmetric:
+            with naming_failures():
+                forth = _pair_gradients(*call, rows, first, second)
+                back = None if self._loss.symmetric else _pair_gradients(*call, rows, second, first)
+            if back is None:
                 yield second, forth, None
             else:
-                back = _pair_gradients(*call, rows, second, first)
                 yield second, (forth + back) / 2, (forth - back) / 2
 
     def _means(self, ws: Array, gaps: Indices, *, either_order: bool) -> Array:
@@ -70,7 +71,8 @@ class Pilot:
 
         def add(block: slice) -> None:
             span = block.start, block.stop
-            _add_partners(*call, rows, span, gaps, either_order, np.zeros(dim), sums)
+            with naming_failures():
+                _add_partners(*call, rows, span, gaps, either_order, np.zeros(dim), sums)
 
         list(threads.each(add, threads.pieces(len(rows), len(gaps) * (rows.shape[1] + dim + 10.0))))
         return sums / (len(gaps) * (2 if either_order else 1))
