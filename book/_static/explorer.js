@@ -104,7 +104,7 @@ document.addEventListener("DOMContentLoaded", () => {
       ["svg", "image/svg+xml", new XMLSerializer().serializeToString(svg)],
       ["csv", "text/csv", csv],
     ];
-    const links = add(panel, "div", { className: "downloads" });
+    const links = add(panel, "div", { className: "downloads", textContent: "Download " });
     for (const [ending, type, content] of files) {
       const href = `data:${type};charset=utf-8,${encodeURIComponent(content)}`;
       const download = `${quantity} against ${sliders[axis].label}.${ending}`;

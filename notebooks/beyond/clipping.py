@@ -167,7 +167,9 @@ infinite = over_M.exact(bounded_gap, "mean gap", frozen=0).judge(
     about=f"{about}, exactly",
 )
 
-report.plot(plain, infinite, caption="Stability still falls like $1/n$. The mean gap never settles.")
+report.plot(
+    plain, infinite, caption="Stability still falls like $1/n$. The mean gap never settles."
+)
 report.show(infinite, expect="violated", headline=True)
 
 # %% [markdown]
@@ -259,7 +261,8 @@ far = quantiles(free).predict("quantiles", stable_error, predicted, band=(0.8, 1
 
 with report.figure(
     r"Clipping holds down the mean gap, and the $1-\delta$ quantile of the error. The dashed lines "
-    "are the clipped gap's bound, and the stable law's prediction for plain SGD.", 2
+    "are the clipped gap's bound, and the stable law's prediction for plain SGD.",
+    2,
 ) as (first, second):
     report.draw(first, capped_gap(free), "plain")
     report.draw(first, replace(finite, fit_range=None), "clipped")

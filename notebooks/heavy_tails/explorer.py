@@ -127,8 +127,8 @@ w = pl.sgd(light.loss, samples, schedule, T - 1, **shared).iterates[..., 0]
 errors = (w - light.empirical_minimiser(samples)) ** 2 / 2
 
 
-def checked(id, quantity, simulated, drawn):
-    measured = pl.Axis.at_once(steps=T).mean(lambda: simulated, quantity)
+def checked(id, quantity, simulated, drawn, frozen=0):
+    measured = pl.Axis.at_once(steps=T).mean(lambda: simulated, quantity, frozen=frozen)
     claim = pl.Claim("The explorer's curve", algorithm="minibatch SGD")
     return measured.predict(id, claim, drawn, band=(0.8, 1.25), about=f"SGD at $n$ = {n}")
 
@@ -136,7 +136,7 @@ def checked(id, quantity, simulated, drawn):
 report.show(
     checked("stability", "stability", twins.distance, stability(weights(n, b, 0.25), 0.5).values),
     checked("gap", "generalisation gap", twins.gap, gap(n, 0.25)),
-    checked("error", "optimisation error", errors, error(n, b, 0.25)),
+    checked("error", "optimisation error", errors, error(n, b, 0.25), (1 + 1 / n) / 2),
     expect="consistent",
 )
 

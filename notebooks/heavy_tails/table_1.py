@@ -36,7 +36,6 @@ from matplotlib.patches import Patch
 import pairlib as pl
 from pairlib import report
 from pairlib.bounds import claims, earlier, heavy_tails, repairs
-from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 
@@ -101,7 +100,7 @@ printed = [
     (r"$\sqrt{\Gamma_\theta}\,T^{b'}\log^{3/2}T$", "PL, sub-Weibull", r"$\le b'$"),
 ]
 report.table(
-    cells(*row) | {r"Printed order, times $\beta n$": order, "Assumes": assumes, "$c$": step}
+    report.cells(*row) | {r"Printed order, times $\beta n$": order, "Assumes": assumes, "$c$": step}
     for row, (order, assumes, step) in zip(found.items(), printed, strict=True)
 )
 

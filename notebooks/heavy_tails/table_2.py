@@ -34,7 +34,6 @@ from scipy import special
 import pairlib as pl
 from pairlib import report
 from pairlib.bounds import claims, earlier, heavy_tails
-from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 0.9), tail=(0.5, 20))
 
@@ -116,7 +115,7 @@ printed = [
     ("Theorem 4.11", stalled, own.format("b'"), "sub-Weibull"),
 ]
 report.table(
-    cells(name, finding) | {"Printed order": order, "Setting": setting}
+    report.cells(name, finding) | {"Printed order": order, "Setting": setting}
     for name, finding, order, setting in printed
 )
 

@@ -35,7 +35,6 @@ from scipy import optimize, special
 import pairlib as pl
 from pairlib import report
 from pairlib.bounds import claims, earlier, heavy_tails, repairs
-from pairlib.report._cells import cells
 
 pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 
@@ -107,7 +106,7 @@ printed = [
     ("Theorem 4.11", fast, "PL, sub-Weibull", "b'"),
 ]
 report.table(
-    cells(name, finding) | {"Printed order": formula, "Assumes": assumes, "Cap": f"${most}$"}
+    report.cells(name, finding) | {"Printed order": formula, "Assumes": assumes, "Cap": f"${most}$"}
     for finding, (name, formula, assumes, most) in zip(gaps + errors, printed, strict=True)
 )
 

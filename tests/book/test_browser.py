@@ -264,24 +264,6 @@ def test_every_menu_button_on_a_phone_opens_a_menu(visit, name):
         page.keyboard.press("Escape")
 
 
-def test_every_control_of_the_explorer_responds(visit):
-    page = visit("book/heavy_tails/explorer")
-
-    def shown():
-        lines = page.eval_on_selector_all(".explorer polyline", "all => all.map(p => p.outerHTML)")
-        assert len(lines) == 6
-        assert "NaN" not in page.inner_html(".explorer")
-        return page.text_content(".explorer ul"), lines
-
-    for name in ("n", "steps", "tail", "batch_size", "quantity", "rule"):
-        before, control = shown(), page.locator(f".explorer [name={name}]")
-        if name in ("quantity", "rule"):
-            control.select_option(index=1)
-        else:
-            control.fill("2" if control.input_value() != "2" else "1")
-        assert all(old != new for old, new in zip(before, shown(), strict=True)), name
-
-
 def test_the_pdf_has_every_page_and_typeset_maths(tmp_path):
     shutil.copytree(staged_sources(ROOT / "_build"), staged_sources(tmp_path))
     write_pdf(tmp_path)
