@@ -48,6 +48,7 @@ parts:
       - file: book/applications/metric_learning
       - file: book/applications/error_entropy
       - file: book/applications/your_loss
+      - file: book/applications/your_algorithm
   - caption: Beyond the papers
     chapters:
       - file: book/beyond/excess_risk_law

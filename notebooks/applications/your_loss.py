@@ -11,9 +11,9 @@
 # %% [markdown]
 # # Your own loss
 #
-# A new non-convex loss takes about twenty lines, and runs through the same compiled solvers as the
-# book's. Here one is written, its gradient checked, its stability measured, and a rate of your
-# choosing judged.
+# A new loss can be given as a formula alone. Its gradient is derived, and it runs through the same
+# compiled solvers as the book's. Here are a ramp, a robust loss and a small Siamese network; we
+# measure the stability of the second, and judge a rate of your choosing.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -30,6 +30,9 @@ import dataclasses
 import math
 import warnings
 
+import numpy as np
+import sympy
+from scipy.stats import kendalltau
 from sklearn.datasets import load_diabetes
 
 import pairlib as pl
@@ -51,17 +54,45 @@ rows = study.population.copy()
 rows[:, -1] = (rows[:, -1] - rows[:, -1].mean()) / rows[:, -1].std()
 
 # %% [markdown]
-# ## The loss
+# ## A surrogate for ranking
 #
-# We try to predict the *difference* of two targets, and charge the Cauchy loss for the miss $r$:
+# A ranking loss charges $\varphi(u)$ for the margin $u$: the score $\langle w, x\rangle$ of the row with
+# the larger target, less that of the other. Give $\varphi$ as a function of a SymPy symbol. This one is
+# the ramp, a hinge that stops at 1, which has two kinks and is not convex.
+
+# %%
+ramp = pl.losses.margin(lambda u: sympy.Min(1, sympy.Max(0, 1 - u)))
+
+w = pl.sgd(ramp, rows, pl.schedules.polynomial(0.1, decay=0.5), 20_000, seed=seed).last[0]
+tau = kendalltau(rows[:, :-1] @ w, rows[:, -1]).statistic
+report.say(f"On these rows, the scores and the targets have Kendall's τ = {report.number(tau, 2)}.")
+
+# %% [markdown]
+# ## Any formula
+#
+# Now we try to predict the *difference* of two targets, and charge the Cauchy loss for the miss $r$:
 #
 # $$
-# f = \log\big(1 + r^2/s^2\big), \qquad r = y - y' - \langle w, x - x'\rangle.
+# f = \log(1 + r^2), \qquad r = y - y' - \langle w, x - x'\rangle.
 # $$
 #
-# It bends downwards once $\lvert r\rvert > s$, so it is not convex, and an outlier pulls on it only
-# weakly. Write it with plain loops and `math`, which Numba compiles. The scale $s$ travels in
-# `params`, so that it can change without another compilation.
+# It bends downwards once $\lvert r\rvert > 1$, so it is not convex, and an outlier pulls on it only
+# weakly. The function gets `w` and the two rows as NumPy arrays of symbols.
+
+
+# %%
+def cauchy(w, z, z2):
+    v = z - z2
+    return sympy.log(1 + (v[-1] - w @ v[:-1]) ** 2)
+
+
+derived = pl.Loss.from_formula(cauchy, dim=lambda width: width - 1, symmetric=True)
+
+# %% [markdown]
+# ## Or by hand
+#
+# A formula gets a line of code for each weight, so it suits up to a few hundred. Past that, write the
+# value and the gradient with loops and `math`, which Numba compiles.
 
 
 # %%
@@ -69,43 +100,29 @@ def value(w, z, z2, params):
     r = z[-1] - z2[-1]
     for k in range(len(w)):
         r -= w[k] * (z[k] - z2[k])
-    return math.log1p((r / params[0]) ** 2)
+    return math.log1p(r**2)
 
 
 def gradient(w, z, z2, params, out):
     r = z[-1] - z2[-1]
     for k in range(len(w)):
         r -= w[k] * (z[k] - z2[k])
-    pull = -2 * r / (params[0] ** 2 + r**2)
     for k in range(len(w)):
-        out[k] = pull * (z[k] - z2[k])
+        out[k] = -params[0] * r / (1 + r**2) * (z[k] - z2[k])
 
 
-loss = pl.Loss(value, gradient, dim=lambda width: width - 1, params=[1.0], symmetric=True)
+by_hand = pl.Loss(value, gradient, dim=lambda width: width - 1, params=[2.0], symmetric=True)
+loss = derived if rows.shape[1] <= 100 else by_hand
 
 # %% [markdown]
-# ## Check the gradient
-#
-# A wrong gradient still gives smooth curves and confident slopes, so check it first.
+# A wrong gradient still gives smooth curves and confident slopes, so check yours first. The factor 2 of
+# this one travels in `params`, which lets us make a common slip, and lose it.
 
 # %%
-error = pl.check_gradient(loss, rows, seed=seed)
+error = pl.check_gradient(by_hand, rows, seed=seed)
 report.say(f"It agrees with finite differences to a relative error of {report.number(error, 1)}.")
-
-# %% [markdown]
-# Here it is again, in array form, which is shorter but slower, and with a common slip: a lost
-# factor of 2.
-
-
-# %%
-def careless(w, z, z2, params, out):
-    v = z[:-1] - z2[:-1]
-    r = z[-1] - z2[-1] - (w * v).sum()
-    out[:] = -r / (params[0] ** 2 + r**2) * v
-
-
 try:
-    pl.check_gradient(dataclasses.replace(loss, gradient=careless), rows, seed=seed)
+    pl.check_gradient(dataclasses.replace(by_hand, params=[1.0]), rows, seed=seed)
 except ValueError as refusal:
     report.say(f"**Caught:** {report.text(refusal)}.")
 
@@ -114,7 +131,7 @@ except ValueError as refusal:
 #
 # A rate is about a population, so let the rows be one: samples are drawn from them with
 # replacement, and the risk $F$ is an exact sum. Then train on pairs of samples that differ in two
-# rows, and see how far apart the runs end.
+# rows, and see how far apart the runs end. The mean of that distance is the stability $\epsilon$.
 
 # %%
 problem = pl.problems.discrete(loss, rows, name="your rows")
@@ -164,22 +181,42 @@ report.check(
 )
 
 # %% [markdown]
-# ## A run that never moves
+# ## A Siamese network
 #
-# Both papers start at $w = 0$. For a factorised metric or a network every gradient vanishes there,
-# so the twins stay together and look perfectly stable. The solvers notice, and warn.
+# One small network embeds both rows. A pair whose targets lie on the same side of the mean pays its
+# squared distance, and any other pair pays for being closer than 1. A formula cannot branch with `if`,
+# so the two cases are a `Piecewise`. We give it two tanh units, and at most three features and 500 rows.
+
 
 # %%
-network = pl.problems.discrete(pl.losses.ranking(hidden=2), rows[:50])
+def siamese(w, z, z2):
+    layer, tanh = w.reshape(2, -1), np.vectorize(sympy.tanh)
+    square = sum((tanh(layer @ z[:-1]) - tanh(layer @ z2[:-1])) ** 2)
+    return sympy.Piecewise((square, sympy.Eq(z[-1], z2[-1])), (sympy.Max(0, 1 - square), True))
+
+
+network = pl.Loss.from_formula(siamese, dim=lambda width: 2 * (width - 1), symmetric=True)
+some = rows[:: math.ceil(len(rows) / 500)]
+few = np.column_stack([some[:, :-1][:, :3], some[:, -1] > 0])
+
+# %% [markdown]
+# Both papers start at $w = 0$. For a network or a factorised metric every gradient vanishes there, so
+# twins would stay together and look perfectly stable. The solvers notice, and warn. A random start mends it.
+
+# %%
+falling = pl.schedules.polynomial(0.5, decay=0.5)
 with warnings.catch_warnings(action="error", category=pl.StationaryStartWarning):
     try:
-        pl.stability(network, 50, schedule, steps - 1, repetitions=10, seed=seed)
+        pl.sgd(network, few, falling, 100, seed=seed)
     except pl.StationaryStartWarning as warning:
         report.say(f"**Caught:** {report.text(warning)}")
 
+start = 0.1 * pl.generator(seed, "start").normal(size=2 * (few.shape[1] - 1))
+run = pl.sgd(network, few, falling, [0, 20_000], start=start, seed=seed)
+before, after = (report.number(risk, 2) for risk in pl.EmpiricalRisk(network, few)(run.iterates[0]))
+report.say(f"From a random start, SGD takes the risk on these rows from {before} to {after}.")
+
 # %% [markdown]
-# Pass `start=` to mend it, as the [metric chapter](metric_learning.ipynb) does.
-#
 # ## Try it
 #
 # Claim a slower rate. It is `consistent`, since it holds, but no longer `tight`.
@@ -188,5 +225,6 @@ with warnings.catch_warnings(action="error", category=pl.StationaryStartWarning)
 # pairlib run applications/your_loss -p power 0.5 --out slower
 # ```
 #
-# Then download this notebook, put your own loss in `value` and `gradient`, and run your copy with
-# `pairlib run your_loss.ipynb --out mine`. The [manual](../manual/your_loss.md) lists the rules.
+# Then download this notebook, put your own formula in `cauchy`, and run your copy with
+# `pairlib run your_loss.ipynb --out mine`. The [manual](../manual/your_loss.md) lists the rules, and the
+# [next chapter](your_algorithm.ipynb) changes the algorithm instead.

@@ -11,9 +11,10 @@
 # %% [markdown]
 # # Other optimisers
 #
-# Li and Liu's Theorem 3 does cover momentum, SVRG and L-BFGS, but it says nothing of their cost. To
-# come within twice the ERM's excess risk, methods that sample pairs need about $n$ gradients, and any
-# method that sums over all pairs needs about $n^2$.
+# Li and Liu's Theorem 3 holds at every point at once, so it covers momentum, SVRG and L-BFGS, but it
+# says nothing of their cost. On three small problems with $n = 400$ points, averaged SGD comes within
+# twice the ERM's excess risk after a few times $n$ pair gradients. A method that sums over all pairs
+# pays about $n^2/2$ for each pass.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -23,13 +24,14 @@ condition: float = 30.0  # Condition number of the ill-conditioned problem
 delta: float = 0.05  # Theorem 3 may fail with this probability
 
 # %% tags=["hide-input"]
+import heapq
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 
 import numba
 import numpy as np
-from scipy.optimize import minimize
 from sklearn.datasets import load_breast_cancer
 
 import pairlib as pl
@@ -45,109 +47,102 @@ pl.check_parameters(globals(), ns=(10, 5000), condition=(1, 1000))
 # momentum or variance reduction too. We compare six, all from $w = 0$, and count **pair gradients**. A
 # full gradient counts $n(n-1)/2$, even where the library has a short cut for it.
 #
-# Below, $H$ is the Hessian of $F$ at its minimiser and $\mu$ its least eigenvalue. The stochastic
-# methods draw one pair a step and begin with $\eta_0 = \gamma/\operatorname{tr}H$.
+# Below, $F$ is the population risk and $F_S$ the risk on the sample. $H$ is the Hessian of $F$ at its
+# minimiser, and $\mu$ its least eigenvalue. The stochastic methods draw one pair a step, whose gradient
+# is $g$, and begin with $\eta_0 = \gamma/\operatorname{tr}H$.
 #
 # | Method | Rule | $\gamma$ |
 # | --- | --- | --- |
 # | SGD | $1/\eta_t = 1/\eta_0 + \mu t/1.5$ | 0.1, 0.4 |
 # | averaged SGD | $\eta_t = \eta_0(1 + \eta_0\mu t)^{-0.6}$; the mean of the last half | 0.1, 0.4 |
-# | momentum | SGD along $m \leftarrow 0.9m + 0.1g$ | 0.1, 0.4 |
+# | momentum | a tenth of SGD's steps, along $v \leftarrow 0.9v + g$ | 0.1, 0.4 |
 # | SVRG {cite:p}`johnson2013` | a full gradient, then $8n$ corrected steps of $\eta_0$ | 0.02, 0.1 |
 # | GD | steps of $\gamma/\lVert H\rVert$ | 1, 1.6 |
-# | L-BFGS | SciPy's, with every evaluation counted | |
+# | L-BFGS | a memory of ten; a step that fails is halved, and counts too | |
 #
-# Each method yields its cost so far and its iterates, for a whole group of samples. One compiled loop
-# serves momentum and SVRG.
+# Each method runs on a stack of samples, and yields its cost so far and its iterates. The first three
+# are `pl.sgd`.
 
 
 # %%
-@numba.njit
-def advance(gradient, params, samples, pairs, steps, w, velocity, keep, anchor, full):
-    """Step along a running mean of pair gradients; with an anchor, correct each as SVRG does."""
-    here, there = np.zeros(w.shape[1]), np.zeros(w.shape[1])
-    for run in range(len(w)):
-        for t in range(len(steps)):
-            z, z2 = samples[run, pairs[run, t, 0]], samples[run, pairs[run, t, 1]]
-            gradient(w[run], z, z2, params, here)
-            if len(anchor):
-                gradient(anchor[run], z, z2, params, there)
-            for k in range(len(here)):
-                g = here[k] - there[k] + full[run, k]
-                velocity[run, k] = keep * velocity[run, k] + (1 - keep) * g
-                w[run, k] -= steps[t] * velocity[run, k]
-                here[k] = there[k] = 0.0
-
-
-# %%
-def momentum(problem, samples, gamma, role):
-    n, done = samples.shape[1], 0
-    w, velocity, zero = np.zeros((3, len(samples), problem.dim))
-    for stop in checkpoints(n):
-        pairs = pl.drawn_pairs(n, stop - done, repetitions=len(w), seed=(role, done))
-        steps = falling(problem, gamma)(np.arange(done, stop) + 1.0)
-        advance(*compiled(problem), samples, pairs, steps, w, velocity, 0.9, zero[:0], zero)
-        yield (done := stop), w
-
-
-def svrg(problem, samples, gamma, role):
-    n, risk = samples.shape[1], pl.EmpiricalRisk(problem.loss, samples)
-    w, velocity = np.zeros((2, len(samples), problem.dim))
-    steps = np.full(8 * n, gamma / curvatures(problem).sum())
-    for epoch in range(1, 101):
-        pairs = pl.drawn_pairs(n, len(steps), repetitions=len(w), seed=(role, epoch))
-        anchor, full = w.copy(), risk.gradient(w)
-        advance(*compiled(problem), samples, pairs, steps, w, velocity, 0.0, anchor, full)
-        yield epoch * (n * (n - 1) // 2 + 2 * len(steps)), w
-
-
-# %%
-@cache
-def compiled(problem):
-    return pointer(problem.loss.gradient), problem.loss.params
-
-
-pointer = cache(numba.cfunc(numba.void(*[numba.float64[::1]] * 5)))
-
-
 @cache
 def curvatures(problem):
     return np.linalg.eigvalsh(problem.hessian(problem.minimiser))
 
 
-def checkpoints(n, doublings=13):
-    """Three to each doubling, up to 1,000n; so each one's half is a checkpoint too."""
-    first = np.ceil(n / 8 * 2 ** (np.arange(3) / 3)).astype(int)
-    return np.unique(np.outer(2 ** np.arange(doublings), first))
+def longer_runs(problem, samples, schedule, **options):
+    """Yield the updates, iterates and averages at three checkpoints to a doubling, up to 800n."""
+    first, done = np.ceil(samples.shape[1] / 8 * 2 ** (np.arange(3) / 3)).astype(int), 0
+    for doublings in (5, 6, 8, 10, 13):  # Each run draws the last one's pairs, and goes on.
+        stops = np.unique(np.outer(2 ** np.arange(doublings), first))
+        run = pl.sgd(problem.loss, samples, schedule, stops, seed=seed, **options)
+        for k in np.flatnonzero(stops > done):
+            yield stops[k], run.iterates[:, k], run.averages[:, k]
+        done = stops[-1]
 
 
-def falling(problem, gamma):
+# %%
+def sgd(problem, samples, gamma, momentum=0.0):
     h = curvatures(problem)
-    return lambda t: 1 / (h.sum() / gamma + h[0] * t / 1.5)
+
+    def schedule(t):
+        return (1 - momentum) / (h.sum() / gamma + h[0] * t / 1.5)
+
+    for t, w, _ in longer_runs(problem, samples, schedule, momentum=momentum):
+        yield t, w
+
+
+def momentum(problem, samples, gamma):
+    return sgd(problem, samples, gamma, momentum=0.9)
+
+
+def averaged_sgd(problem, samples, gamma):
+    first, mu, means = gamma / curvatures(problem).sum(), curvatures(problem)[0], {}
+    for t, _, mean in longer_runs(problem, samples, lambda t: first / (1 + first * mu * t) ** 0.6):
+        means[t] = mean
+        if t / 2 in means:
+            yield t, 2 * mean - means[t / 2]
+
+
+# %% [markdown]
+# SVRG corrects each pair's gradient by its error at an anchor. That is `pl.sgd` too, on a longer
+# vector: $w$, then the anchor and its full gradient, which do not move.
 
 
 # %%
-def library_sgd(problem, samples, schedule, role):
-    """Yield ever longer runs. They share their pairs, so each repeats the last and goes on."""
-    for doublings in (7, 10, 13):
-        stops = checkpoints(samples.shape[1], doublings)
-        yield pl.sgd(problem.loss, samples, schedule, stops, seed=role)
+@cache
+def corrected(plain_gradient, d):
+    pair = numba.njit(plain_gradient)
+
+    def gradient(state, z, z2, params, out):
+        pair(state[:d], z, z2, params, out[:d])
+        pair(state[d : 2 * d], z, z2, params, out[d : 2 * d])
+        for k in range(d):
+            out[k] += state[2 * d + k] - out[d + k]
+            out[d + k] = 0.0
+
+    return gradient
 
 
-def sgd(problem, samples, gamma, role):
-    for run in library_sgd(problem, samples, falling(problem, gamma), role):
-        yield from zip(run.updates, run.iterates.swapaxes(0, 1), strict=True)
+def svrg(problem, samples, gamma):
+    n, d, risk = samples.shape[1], problem.dim, pl.EmpiricalRisk(problem.loss, samples)
+    gradient = corrected(problem.loss.gradient, d)
+    loss = pl.Loss(lambda *_: 0.0, gradient, 3 * d, params=problem.loss.params)
+    w, steps = np.zeros((len(samples), d)), pl.schedules.constant(gamma / curvatures(problem).sum())
+    for epoch in range(1, 101):
+        state = np.hstack([w, w, full := risk.gradient(w)])
+        if abs(full).max() < 1e-6:
+            return
+        w = pl.sgd(loss, samples, steps, 8 * n, start=state, seed=(seed, epoch)).last[:, :d]
+        yield epoch * (n * (n - 1) // 2 + 16 * n), w
 
 
-def averaged_sgd(problem, samples, gamma, role):
-    first, mu = gamma / curvatures(problem).sum(), curvatures(problem)[0]
-    for run in library_sgd(problem, samples, lambda t: first / (1 + first * mu * t) ** 0.6, role):
-        means = dict(zip(run.updates, run.averages.swapaxes(0, 1), strict=True))
-        yield from ((t, 2 * w - means[t / 2]) for t, w in means.items() if t / 2 in means)
+# %% [markdown]
+# GD and L-BFGS use full gradients. This L-BFGS treats all the samples at once, and ends at their ERMs.
 
 
 # %%
-def gd(problem, samples, gamma, role):
+def gd(problem, samples, gamma):
     n, risk = samples.shape[1], pl.EmpiricalRisk(problem.loss, samples)
     w = np.zeros((len(samples), problem.dim))
     for step in range(1, 1001):
@@ -155,26 +150,41 @@ def gd(problem, samples, gamma, role):
         yield step * n * (n - 1) // 2, w
 
 
+def dot(a, b):
+    return (a * b).sum(axis=1, keepdims=True)
+
+
+def newton_direction(slope, memory, scale):
+    """Apply the inverse Hessian that the remembered moves s and changes of slope y imply."""
+    if not memory:
+        return scale * slope
+    *earlier, (s, y, weight) = memory
+    along = weight * dot(s, slope)
+    direction = newton_direction(slope - along * y, earlier, scale)
+    return direction + (along - weight * dot(y, direction)) * s
+
+
 # %%
 def lbfgs(problem, samples):
-    """Return the cost and the best point after each evaluation. The last point is the ERM."""
-    paths, n = [], samples.shape[1]
-    for sample in samples:
-        risk, path = pl.EmpiricalRisk(problem.loss, sample), [(np.inf, None)]
-
-        def evaluate(w, risk=risk, path=path):
-            value, slope = risk.value_and_gradient(w)
-            path.append((value, w.copy()) if value < path[-1][0] else path[-1])
-            return value, slope
-
-        minimize(
-            evaluate, np.zeros(problem.dim), jac=True, method="L-BFGS-B", options={"gtol": 1e-4}
-        )
-        paths.append(path)
-    return [
-        (k * n * (n - 1) // 2, np.array([path[min(k, len(path) - 1)][1] for path in paths]))
-        for k in range(1, max(map(len, paths)))
-    ]
+    n, risk = samples.shape[1], pl.EmpiricalRisk(problem.loss, samples)
+    w, memory, length = np.zeros((len(samples), problem.dim)), [], 1.0
+    value, slope = risk.value_and_gradient(w)
+    scale = 1 / np.sqrt(dot(slope, slope) + 1e-12)
+    for passes in range(2, 200):
+        s = -length * newton_direction(slope, memory[-10:], scale)
+        new_value, new_slope = risk.value_and_gradient(w + s)
+        y, better = new_slope - slope, (new_value < value)[:, None]
+        convex = dot(s, y) > 1e-14  # A move across a concave stretch is not remembered.
+        weight = convex / np.where(convex, dot(s, y), 1)
+        memory.append((s, y, weight))
+        scale = np.divide(dot(s, y), dot(y, y), out=scale, where=convex)
+        length = np.where(better, np.where(convex, 1, 2 * length), length / 2)
+        w, slope = np.where(better, w + s, w), np.where(better, new_slope, slope)
+        value = np.minimum(value, new_value)
+        if better.any():
+            yield passes * n * (n - 1) // 2, w
+        if abs(slope).max() < 1e-4:
+            return
 
 
 # %%
@@ -189,28 +199,43 @@ METHODS = {
 # %% [markdown]
 # ## Theorem 3 covers them all
 #
-# [Theorem 3](../learning_rates/theorem_03.ipynb) says that $\|\nabla F(w)\| \le 2\|\nabla F_S(w)\| + \rho$
-# at every $w$ at once, with $\rho$ of order $1/\sqrt n$. It does not ask where $w$ came from. We check it
-# on the non-convex warped mean, taking for each sample the worst of the first 18 checkpoints of
-# all six methods.
-
+# [Theorem 3](../learning_rates/theorem_03.ipynb) says that, with probability $1 - \delta$, the gap
+# $\|\nabla F(w)\| - 2\|\nabla F_S(w)\|$ is at most $\rho$ at every $w$ at once, with $\rho$ of order
+# $1/\sqrt n$. It does not ask where $w$ came from. So it holds for a method that never moves as well,
+# and the finding is marked vacuous: it is no merit of these six.
+#
+# We check it on the non-convex warped mean, taking for each sample the worst point of L-BFGS's path and
+# of the first five of each other. There the gap can never pass $4\sqrt3 \approx 6.9$, so we take $n = 400$, where at the
+# default $\delta$ the bound is half of that. As a control, samples of four rows, each repeated a hundred
+# times, break the hypothesis of independence.
 
 # %%
-def worst_gap(problem, n):
-    samples = problem.sample(n, max(repetitions, 200), seed)
-    paths = [method(problem, samples, gammas[1], seed) for method, gammas in METHODS.values()]
-    paths.append(lbfgs(problem, samples))
-    w = np.stack([w.copy() for path in paths for _, w in islice(path, 18)], axis=1)
-    slopes = problem.gradient(w), pl.EmpiricalRisk(problem.loss, samples).gradient(w)
+warped = pl.problems.warped_mean(3, centre=1.0)
+independent = warped.sample(400, max(repetitions, 200), seed)
+repeated = np.tile(independent[:, :4], (1, 100, 1))
+
+
+def worst_gap(samples, points):
+    w = np.stack(points, axis=1)
+    slopes = warped.gradient(w), pl.EmpiricalRisk(warped.loss, samples).gradient(w)
     true, seen = np.linalg.norm(slopes, axis=-1)
-    return (true - 2 * seen).max(axis=1)
+    return pl.Axis(n=[400]).quantile(lambda: (true - 2 * seen).max(axis=1), 1 - delta, "gap")
 
 
-at_n = pl.Axis(n=ns[:1], problem=pl.problems.warped_mean(3, centre=1.0), delta=delta)
-covered = at_n.quantile(worst_gap, 1 - delta, "gradient gap").judge(
-    "theorem_3", claims.theorem_3, learning_rates.theorem_3, about="the paths of six optimisers"
-)
-report.show(covered, expect="consistent", headline=True)
+paths = [method(warped, independent, gammas[1]) for method, gammas in METHODS.values()]
+points = [w for path in paths for _, w in islice(path, 5)]
+all_six = worst_gap(independent, points + [w for _, w in lbfgs(warped, independent)])
+at_start = worst_gap(independent, [np.zeros((len(independent), 3))])
+dependent = worst_gap(repeated, [warped.empirical_minimiser(repeated)])
+
+# %%
+rho = learning_rates.theorem_3(warped.constants, n=400, delta=delta)
+copies = pl.Claim("Theorem 3 without independence", r"gap at most $\rho$", role="control")
+
+covered = all_six.judge("theorem_3", claims.theorem_3, rho, frozen=at_start, about="all six paths")
+broken = dependent.judge("dependent_rows", copies, rho, about="ERM on repeated rows")
+
+report.show(covered, broken, expect=["consistent", "violated"])
 
 # %% [markdown]
 # ## What each one costs
@@ -218,9 +243,6 @@ report.show(covered, expect="consistent", headline=True)
 # The first problem is the [error-entropy regression](excess_risk_law.ipynb) of the law's chapter, whose
 # Hessian is a multiple of the identity. The second shrinks its features to make it ill-conditioned. The
 # third is AUC maximisation with a squared loss on three columns of the breast cancer data.
-#
-# For each group of 20 samples we note the cost at which a method's mean excess risk first falls to twice
-# that of ERM on the same samples. Each method gets the better of its two values of $\gamma$.
 
 # %%
 features, benign = load_breast_cancer(return_X_y=True)
@@ -240,65 +262,70 @@ problems = {
     "real": auc,
 }
 
+# %% [markdown]
+# For each group of 20 samples we note the cost at which a method's mean excess risk first falls to twice
+# that of ERM on the same samples. A method's two values of $\gamma$ race, and it keeps the one that first
+# brings every group there. SVRG and GD, which are the dearest, run on the first five groups only.
+
 
 # %%
-def cost(problem, path, target):
-    """Return the cost at which a path first meets the target, or infinity if it never does."""
-    try:
+def excess_by_group(problem, w):
+    return problem.excess(w).reshape(-1, 20).mean(axis=1)
+
+
+def arrivals(problem, path, targets):
+    """Yield the cost so far, and the cost at which each group has met its target, if it has."""
+    found = np.full(len(targets), np.inf)
+    with suppress(pl.DivergenceError):
         for spent, w in path:
-            if not abs(w).max() < 1e6:
-                break
-            if problem.excess(w).mean() <= target:
-                return spent
-    except pl.DivergenceError:
-        pass
-    return np.inf
+            if not 0 < abs(w).max() < 1e6:  # It is stuck, or it diverges.
+                return
+            found = np.where(excess_by_group(problem, w) <= targets, found.clip(max=spent), found)
+            yield spent, found
+
+
+def race(problem, paths, targets):
+    entries = [arrivals(problem, path, targets) for path in paths]
+    by_cost = heapq.merge(*entries, key=lambda arrival: arrival[0])
+    return next((found for _, found in by_cost if np.isfinite(found).all()), np.inf)
 
 
 # %%
 def costs(problem, n):
-    """Return each method's cost in every group, at its better γ."""
-    groups = []
-    for group in range(max(repetitions // 20, 2)):
-        samples = problem.sample(n, 20, (seed, group))
-        path = lbfgs(problem, samples)
-        target = 2 * problem.excess(path[-1][1]).mean()
-        groups.append((samples, target, (seed, group), cost(problem, path, target)))
-    found = {}
+    samples = problem.sample(n, 20 * max(repetitions // 20, 2), seed)
+    to_erm = list(lbfgs(problem, samples))
+    targets, found = 2 * excess_by_group(problem, to_erm[-1][1]), {}
     for name, (method, gammas) in METHODS.items():
-        tried = [
-            [
-                cost(problem, method(problem, samples, gamma, role), target)
-                for samples, target, role, _ in groups
-            ]
-            for gamma in gammas
-        ]
-        found[name] = min(tried, key=np.mean)
-    return found | {"L-BFGS": [group[-1] for group in groups]}
+        groups = 5 if name in ("SVRG", "GD") else len(targets)
+        paths = [method(problem, samples[: 20 * groups], gamma) for gamma in gammas]
+        found[name] = race(problem, paths, targets[:groups])
+    return found | {"L-BFGS": race(problem, [to_erm], targets)}
 
 
-# %%
-curves = {}
-for key, problem in problems.items():
+def cost_curves(problem):
+    """Return the mean cost against n of each method that always arrived."""
     over_n = pl.Axis(n=ns, problem=problem).having(costs=costs)
-    curves[key] = {
+    return {
         name: over_n.mean(lambda costs, name=name: costs[name], "pair gradients").curve
         for name in over_n["costs"]
-        if np.isfinite(over_n.each(lambda costs, name=name: costs[name])).all()
+        if all(over_n.each(lambda costs, name=name: np.isfinite(costs[name]).all()))
     }
 
-caption = "Pair gradients needed to come within twice the ERM's excess risk. The sampling methods lie lowest."
+
+curves = {key: cost_curves(problem) for key, problem in problems.items()}
+
+# %% tags=["hide-input"]
+names = [*METHODS, "L-BFGS"]
+caption = (
+    "Pair gradients needed to come within twice the ERM's excess risk. A method that did not always "
+    "arrive has no curve."
+)
 with report.figure(caption, 3) as axes:
     for ax, (key, problem) in zip(axes, problems.items(), strict=True):
         for name, curve in curves[key].items():
             report.draw(ax, curve, name)
-        ax.set_title(
-            f"{problem.name}, condition number {curvatures(problem)[-1] / curvatures(problem)[0]:.2g}"
-        )
-
-# %% tags=["hide-input"]
-report.say(f"At $n$ = {ns[-1]}, in multiples of $n$, with the margin of each curve's 99% band:")
-names = [*METHODS, "L-BFGS"]
+        h = curvatures(problem)
+        ax.set_title(f"{problem.name}, condition number {report.number(h[-1] / h[0], 2)}")
 
 
 def cell(curve):
@@ -308,24 +335,26 @@ def cell(curve):
     return f"{report.number(mean, 2)} ± {report.number(high - mean, 1)}"
 
 
+report.say(f"At $n$ = {ns[-1]}, in multiples of $n$, with the upper margin of each 99% band:")
 report.table(
     {"Method": name} | {p.name: cell(curves[key].get(name)) for key, p in problems.items()}
     for name in names
 )
 
-for key, problem in problems.items():
-    for id, name in [("averaged", "averaged SGD"), ("lbfgs", "L-BFGS")]:
-        if curve := curves[key].get(name):
-            about = problem.name
-            finding = pl.record(f"{id}_{key}", f"The cost of {name}", curve, fit=1, about=about)
-            report.show(finding, headline=key == "real" and id == "averaged")
+recorded = [
+    pl.record(f"{id}_{key}", f"The cost of {name}", curves[key][name], fit=1, about=problem.name)
+    for id, name in [("averaged", "averaged SGD"), ("lbfgs", "L-BFGS")]
+    for key, problem in problems.items()
+    if name in curves[key]
+]
+report.show(*recorded, headline=True)
 
 # %% [markdown]
 # Read these counts as rough, and as kind to every method: the steps use the true Hessian, and a noisy
 # curve crosses a line early. In the default run they show three things.
 #
 # - Sampling pairs is what matters. SVRG, GD and L-BFGS each pay for at least one full gradient, which
-#   already costs more than SGD's whole run.
+#   at the largest $n$ already costs more than SGD's whole run.
 # - Momentum changes little. The limit is the noise in the pairs, which it does not remove.
 # - Ill-conditioning costs GD most. Among the sampling methods averaging copes best, and its penalty
 #   fades as $n$ grows, since the [law](excess_risk_law.ipynb) charges only the burn-in for it.

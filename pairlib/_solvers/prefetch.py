@@ -12,7 +12,7 @@ from pairlib._base.checks import Array
 
 @cast(Callable[[Any], Callable[[Array], None]], intrinsic)
 def prefetch(typing: Any, row: Any) -> Any:
-    """Start loading a row from memory. Without it, large samples spend half their time waiting."""
+    """Start loading a row. Without it, SGD on large samples takes up to twice as long."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(row)(context, builder, arguments[0]).data

@@ -132,6 +132,7 @@ def drive(
 ) -> None:
     """Take ``state`` through all its checkpoints."""
     width, velocity = samples.shape[2], np.zeros(state.w.shape)
+    gradient = loss._pointer("gradient", width)
     fast = rule == loop.PLAIN and not state.tracking and lanes.serves(loss._structure, state.count)
     work = rule.batch * (width + state.w.shape[1] + 10.0)
     check_memory(8.0 * rule.batch, "One batch of pairs")
@@ -149,7 +150,6 @@ def drive(
             w, total, velocity[runs], direction=np.zeros(w.shape), spare=np.zeros(w.shape[1])
         )
         tracks = loop.Tracks(state.tracking, state.track_params[runs], state.tracked[runs])
-        gradient = loss._pointer("gradient", width)
         with naming_failures("the loss or `track`" if state.tracking else "the loss"):
             update, run = loop.advance(
                 gradient, loss._params, rule, stretch, moving, track=state.track, tracks=tracks

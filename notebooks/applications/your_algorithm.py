@@ -1,0 +1,129 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Your own algorithm
+#
+# Any function from samples to weights can be put to the test that SGD gets in this book. Here Adam,
+# which neither paper analyses, goes from a conjectured rate to a verdict, a vector figure and a LaTeX
+# table, in under twenty lines.
+
+# %% tags=["parameters"]
+seed: int = 0  # Seed of all randomness
+power: float = 1.0  # Your conjecture: stability falls like n to the minus this
+repetitions: int = 1000  # Twin runs behind each point
+ns: list[int] = [100, 200, 400, 800, 1600]  # Sample sizes
+steps: int = 30  # Iterate T at which stability is measured
+step_size: float = 0.1  # Adam's step
+folder: str = ""  # Where to keep the figure and the table; by default they are not kept
+
+# %% tags=["hide-input"]
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+import pairlib as pl
+from pairlib import report
+
+pl.check_parameters(globals(), power=(0, 10))
+
+scratch = TemporaryDirectory()
+out = Path(folder or scratch.name)
+out.mkdir(parents=True, exist_ok=True)
+
+# %% [markdown]
+# ## The algorithm
+#
+# Adam divides a running mean of the gradient by the root of a running mean of its square. We give it
+# the exact gradient of the risk on the sample, and run it on the **warped mean**, a smooth and
+# non-convex problem whose noise has a part that only pairs show.
+#
+# An algorithm gets a stack of samples and a seed, and returns a $w$ for each sample. This one draws
+# nothing, so it leaves the seed alone. One that does draw should use `np.random.default_rng(seed)`.
+
+# %%
+problem = pl.problems.warped_mean(2, centre=1.0, product=0.5)
+
+
+def adam(samples, seed):
+    risk, w, m, v = pl.EmpiricalRisk(problem.loss, samples), np.zeros(problem.dim), 0, 0
+    for t in range(1, steps):
+        g = risk.gradient(w)
+        m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g**2
+        w = w - step_size * m / (1 - 0.9**t) / (np.sqrt(v / (1 - 0.999**t)) + 1e-8)
+    return w
+
+
+# %% [markdown]
+# ## The conjecture
+#
+# The **stability** $\epsilon$ is the mean distance between two results, when two of the $n$ points of
+# the sample are drawn afresh. For SGD with a fixed number of steps it falls like $1/n$. We conjecture
+# the same for Adam. With no constant to offer, we give the bound as an order, so only its slope is judged.
+
+
+# %%
+def twins(n):
+    return pl.stability_of(adam, problem, n, repetitions=repetitions, seed=seed)
+
+
+over_n = pl.Axis(n=ns).having(run=twins)
+by_n = over_n.mean(lambda run: run.distance, r"stability $\epsilon$", frozen=0)
+mine = pl.Claim("Your conjecture", f"stability $n^{{-{power:g}}}$", algorithm="Adam")
+order = pl.Bound.order(over_n.x**-power)
+finding = by_n.judge("stability", mine, order, slope=-power, fit=1, about="Adam")
+
+report.check(finding, expect="tight", headline=True, caption="Adam beside the conjectured order.")
+
+# %% [markdown]
+# ## For your paper
+#
+# The figure is a PDF at a journal's column width, and the table is ready for `\input`.
+
+# %%
+report.save_figure(out / "adam.pdf", finding)
+report.save_table(out / "adam.tex", finding)
+print((out / "adam.tex").read_text(encoding="utf-8"))
+
+# %% [markdown]
+# ## Could it have failed?
+#
+# That was the whole recipe. Before you trust it, ask two more questions. Did the algorithm move, since
+# one that stays at its start is perfectly stable? And is a rate that is too fast rejected? If it is not,
+# the experiment is too weak to tell.
+
+# %%
+too_fast = pl.Claim("Too fast a rate", "stability $n^{-1.5}$", role="control")
+order = pl.Bound.order(over_n.x**-1.5)
+control = by_n.judge("too_fast", too_fast, order, slope=-1.5, fit=1, about="Adam")
+travelled, way = over_n["run"].travelled.mean(), np.linalg.norm(problem.minimiser)
+
+report.say(
+    f"A run ends {report.number(travelled, 2)} from its start, and the minimiser is "
+    f"{report.number(way, 2)} from there."
+)
+report.show(control, expect="violated")
+
+# %% [markdown]
+# The verdict is about this problem, at this number of steps. A simulation can contradict a conjecture,
+# but it cannot prove one.
+#
+# ## Try it
+#
+# Keep the two files.
+#
+# ```bash
+# pairlib run applications/your_algorithm -p folder paper --out adam
+# ```
+#
+# Then put your own function in place of `adam`, and measure `run.gap`, the generalisation gap, as well.
+# The [manual](../manual/your_loss.md) shows GD, ERM and a scikit-learn fit as algorithms. For momentum,
+# projection, averaging and other ways to draw pairs, `pl.stability` has options, and is more precise.
