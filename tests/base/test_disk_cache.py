@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import pairlib
+from pairlib._base.disk_cache import _called_modules
 
 CALLEE = """
 from pairlib._base.compiling import inlined
@@ -64,3 +65,8 @@ def test_kernels_run_with_nowhere_to_cache_them(package):
     blocker.touch()  # No folder can be made here, even by root.
     assert call(package, HOME=str(blocker), XDG_CACHE_HOME=str(blocker)) == (1, False)
     assert not list(package.parent.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("module", ["_solvers.lanes", "losses._ranking", "losses._elementary"])
+def test_the_users_of_the_shared_exponential_watch_it(module):
+    assert "pairlib._base.exp" in _called_modules(f"pairlib.{module}")

@@ -5,6 +5,7 @@ from itertools import pairwise, permutations, product
 import numpy as np
 import pytest
 from scipy.stats import sem
+from sklearn.dummy import DummyRegressor
 
 import pairlib as pl
 
@@ -156,6 +157,20 @@ def test_the_paired_gap_of_a_mean_is_precise_at_a_large_n():
 
     gaps = pl.stability_of(mean, pl.problems.location(), 800, repetitions=400).gap[:, 0]
     assert abs(gaps.mean() - 1 / 800) < 4 * sem(gaps) < 0.4 / 800
+
+
+def test_gd_erm_and_scikit_learn_agree_where_they_find_the_same_point():
+    problem, steps = pl.problems.location(), pl.schedules.constant(1)
+    gd, *others = (
+        pl.stability_of(algorithm, problem, 9, repetitions=20)
+        for algorithm in [
+            lambda samples, seed: pl.gd(problem.loss, samples, steps, 1).last,
+            lambda samples, seed: pl.erm(problem.loss, samples, seed=seed).w,
+            lambda samples, seed: [DummyRegressor().fit(z, z).constant_[0] for z in samples],
+        ]
+    )
+    for other in others:
+        assert np.c_[other.distance, other.gap] == pytest.approx(np.c_[gd.distance, gd.gap])
 
 
 @pytest.mark.parametrize(
