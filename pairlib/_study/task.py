@@ -1,11 +1,8 @@
 """Whether a data set suits a task."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from pairlib._data.dataset import Dataset, load_dataset
 from pairlib._study.folds import FOLDS
@@ -15,10 +12,6 @@ def read(data: Any, target: str, positive: str, labels: str) -> Dataset:
     """Load a file or a data frame, and refuse a target that does not suit the task."""
     if labels not in ("binary", "classes", "numbers"):
         raise ValueError(f"labels must be binary, classes or numbers, not {labels!r}")
-    if isinstance(data, pd.DataFrame):
-        with TemporaryDirectory() as folder:
-            data.to_csv(file := Path(folder, "the example"), index=False)
-            return read(file, target, positive, labels)
     dataset = load_dataset(data, target, positive)
     counts, name = np.unique(dataset.y, return_counts=True)[1], repr(dataset.target_name)
     if labels == "binary" and len(counts) > 2:

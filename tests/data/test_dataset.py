@@ -5,6 +5,9 @@ import csv
 import gzip
 import io
 import lzma
+import os
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +22,7 @@ from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from pairlib._base.limits import LimitError
 from pairlib._data.dataset import load_dataset
 
-SHARED = Path(__file__).parents[3] / "shared" / "data"
+DATA = os.environ.get("PAIRLIB_DATA")
 CLEAN = """\
 id,age,income,city,score,label
 17,34,1200.5,Zürich,0.25,ok
@@ -43,15 +46,11 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 
 
-@pytest.fixture(scope="module")
-def load(tmp_path_factory):
-    path = tmp_path_factory.mktemp("files") / "data"
-
-    def write_and_load(contents, **options):
-        path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
-        return load_dataset(path, **options)
-
-    return write_and_load
+def zipped(**files):
+    with zipfile.ZipFile(out := io.BytesIO(), "w") as archive:
+        for name, contents in files.items():
+            archive.writestr(name, contents)
+    return out.getvalue()
 
 
 def workbook(*sheets):
@@ -85,6 +84,8 @@ SAME = {
     "gzip": gzip.compress(CLEAN.encode()),
     "bzip2": bz2.compress(CLEAN.encode()),
     "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped(**{"table.csv": CLEAN, "__MACOSX/._table.csv": "junk"}),
+    "subtotal": CLEAN.replace("\n8,", "\nSubtotal,113,37181.25,,0.75,\n8,"),
     "bars": CLEAN.replace(",", "|"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "all quoted": "\n".join('"' + line.replace(",", '" ,"') + '"' for line in CLEAN.splitlines()),
@@ -176,6 +177,7 @@ def test_every_decision_is_reported(load, name, said):
         (workbook(CELLS)[:900], "not a readable xlsx"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "save it as xlsx"),
         (bytes(range(256)), "not text"),
+        (zipped(a=CLEAN, b=CLEAN), "zip of 2 files"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -185,8 +187,10 @@ def test_unclear_files_get_a_message(load, contents, message):
 
 
 def test_a_table_too_large_to_hold_densely_is_refused(load):
-    with pytest.raises(LimitError, match="2 by 4000000000000 dense table"):
+    with pytest.raises(LimitError, match="2 by 4000000000000 table"):
         load("+1 1:1\n-1 4000000000000:1\n")
+    with pytest.raises(LimitError, match="Without sparse=True, a 100000 by 1000000 dense"):
+        load("+1 1:1\n-1 1000000:1\n" * 50_000)
 
 
 @pytest.mark.parametrize(
@@ -275,7 +279,30 @@ def test_row_names_as_r_writes_them(load):
 def test_other_windows_encodings(load, encoding):
     yes, no = ("здоров", "болен") if encoding == "cp1251" else ("ひょうじ", "けんこう")
     text = "".join(f"{i / 8};{yes if i % 3 else no}\n" for i in range(30))
-    assert load(text.encode(encoding)).classes == (no, yes)
+    guessed, told = load(text.encode(encoding)), load(text.encode(encoding), encoding=encoding)
+    assert told.classes == (no, yes)
+    assert_array_equal(guessed.X, told.X)
+    assert_array_equal(guessed.y, told.y)
+    assert "give encoding=" in guessed.notes[0]
+    with pytest.raises(ValueError, match="encoding='utf-8' does not fit"):
+        load(text.encode(encoding), encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_short_western_text_is_taken_for_nothing_else(load, encoding):
+    data = load("BMI,cost,y\n21.5,£5,café\n30.1,£6,té\n".encode(encoding))
+    assert (data.X.tolist(), data.classes) == ([[21.5, 5], [30.1, 6]], ("café", "té"))
+
+
+def test_a_formula_gives_its_saved_value_or_the_true_cause(load):
+    unsaved = workbook([["a", "b", "y"], *([k * k, f"=A{k}*2", k % 2] for k in range(2, 6))])
+    with pytest.raises(ValueError, match="row 2, column 2 .* formula has no saved value"):
+        load(unsaved)
+    assert load(unsaved, drop="b").feature_names == ("a",)
+    with zipfile.ZipFile(io.BytesIO(unsaved)) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    saved = {name: re.sub(rb"<v ?/>|<v></v>", b"<v>7</v>", part) for name, part in parts.items()}
+    assert_array_equal(load(zipped(**saved)).X[:, 1], [7] * 4)
 
 
 def test_libsvm_with_comments_queries_and_empty_rows(load):
@@ -342,10 +369,10 @@ def test_any_file_gives_data_or_our_own_message(load, contents):
         assert not np.isinf(data.X).any()
 
 
-@pytest.mark.skipif(not SHARED.exists(), reason="needs the public data sets")
+@pytest.mark.skipif(not DATA, reason="PAIRLIB_DATA names no folder of public data sets")
 @pytest.mark.parametrize("name", ["diabetes", "german.numer", "heart_scale"])
 def test_public_libsvm_files_match_scikit_learn(name):
-    features, labels = load_svmlight_file(SHARED / name)
-    data = load_dataset(SHARED / name)
+    features, labels = load_svmlight_file(Path(DATA, name))
+    data = load_dataset(Path(DATA, name))
     assert_array_equal(data.X, features.toarray())
     assert_array_equal(data.y, labels > 0)

@@ -13,8 +13,8 @@ from sklearn.preprocessing import MinMaxScaler
 
 from pairlib import AUCMaximizer, load_dataset
 
-DATA = Path(os.environ.get("PAIRLIB_DATA") or Path(__file__).parents[3] / "shared" / "data")
-pytestmark = pytest.mark.skipif(not DATA.exists(), reason="needs the public data sets")
+DATA = os.environ.get("PAIRLIB_DATA")
+pytestmark = pytest.mark.skipif(not DATA, reason="PAIRLIB_DATA names no folder of public data sets")
 
 # The least risk with alpha = 0.001 and features in [-1, 1], by Newton's method or in closed form.
 MINIMA = {
@@ -41,7 +41,7 @@ def cases(names, *more):
 
 @cache
 def dataset(name):
-    return load_dataset(DATA / name)
+    return load_dataset(Path(DATA, name))
 
 
 @pytest.mark.parametrize(("name", "loss"), list(cases(MINIMA)))
