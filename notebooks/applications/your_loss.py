@@ -21,7 +21,7 @@ data: str = ""  # A CSV, TSV, xlsx or LIBSVM file; by default the diabetes data
 target: str = ""  # The column to predict; by default the last
 power: float = 1.0  # Your claim: stability falls like n to the minus this
 repetitions: int = 2000  # Coupled runs behind each point
-ns: list[int] = [100, 200, 400, 800, 1600, 3200]  # Sample sizes
+ns: list[int] = [400, 800, 1600, 3200]  # Sample sizes
 steps: int = 30  # Iterate T at which stability is measured
 step_size: float = 0.05  # First step; step t is this over the square root of t
 
@@ -156,7 +156,7 @@ report.say(
 # A `Claim` names the statement, and `Bound.order` gives its shape. The judge fits slopes at the far
 # end of the axis and returns the outcome. As a control it also gets a rate that is too good to be
 # true: until the twins draw a replaced row they are equal, and the chance of that draw falls only
-# like $1/n$.
+# like $1/n$. That fall begins only once $n$ is well past $4T$, so keep the sample sizes above it.
 
 # %%
 mine = pl.Claim(
@@ -167,10 +167,10 @@ mine = pl.Claim(
     status="undecided",
 )
 too_fast = pl.Claim("Too fast a rate", "stability $n^{-1.5}$", role="control")
-n, about = over_n.x, "the Cauchy loss"
+n, shared = over_n.x, dict(fit=0.7, about="the Cauchy loss")
 
-yours = by_n.judge("stability", mine, pl.Bound.order(n**-power), slope=-power, about=about)
-control = by_n.judge("too_fast", too_fast, pl.Bound.order(n**-1.5), slope=-1.5, about=about)
+yours = by_n.judge("stability", mine, pl.Bound.order(n**-power), slope=-power, **shared)
+control = by_n.judge("too_fast", too_fast, pl.Bound.order(n**-1.5), slope=-1.5, **shared)
 
 report.check(
     yours,
