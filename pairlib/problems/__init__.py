@@ -4,6 +4,7 @@ from pairlib.problems._contaminated import contaminated_regression
 from pairlib.problems._discrete import discrete, ridge, sine
 from pairlib.problems._regression import least_squares, rippled_regression
 from pairlib.problems._search import polar_grid
+from pairlib.problems._similarity import low_rank_similarity, orbit_distance
 from pairlib.problems._warped import location, warped_mean
 from pairlib.problems._warped_runs import warped_limits, warped_squared_gradient
 
@@ -12,6 +13,8 @@ __all__ = [
     "discrete",
     "least_squares",
     "location",
+    "low_rank_similarity",
+    "orbit_distance",
     "polar_grid",
     "ridge",
     "rippled_regression",
