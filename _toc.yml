@@ -55,6 +55,7 @@ parts:
       - file: book/beyond/clipping
       - file: book/beyond/optimizers
       - file: book/beyond/worst_case
+      - file: book/beyond/symmetry
       - file: book/beyond/calibration
   - caption: Manual
     chapters:

@@ -31,43 +31,49 @@ pl.check_parameters(globals())
 # %% [markdown]
 # ## From assumptions to results
 #
-# Choose the quantity that you care about, then the rows whose assumptions you can meet. Rates
-# leave out constants and logarithms. Numbers such as 4.2 are from the
-# [heavy-tails paper](../heavy_tails/index.md), and numbers from 1 to 10 are from the
-# [learning-rates paper](../learning_rates/index.md). The [primer](../primer.md) explains the terms.
+# Choose the quantity that you care about, then the rows whose assumptions you can meet. Rates leave
+# out constants and logarithms. Here $n$ is the sample size, $d$ the dimension, $T$ the number of steps and
+# $\eta_t$ their size. The loss is $\beta$-smooth, $F$ is the population risk, and $F_S$ is the training risk.
+# Theorems with numbers such as 4.2 are from the [heavy-tails paper](../heavy_tails/index.md), and those
+# from 1 to 10 are from the [learning-rates paper](../learning_rates/index.md). The
+# [primer](../primer.md) explains the terms.
 #
 # ### The generalisation gap, or stability
 #
-# These are for SGD with $\eta_t = \eta_1/t$ on a $\beta$-smooth loss. In our repaired forms none needs PL, and none
-# has the dimension in it. Each is of order $T^{\beta\eta_1}/n$, so it says something only while
-# $T^{\beta\eta_1} \ll n$.
+# These are for SGD with $\eta_t = \eta_1/t$, and we write $c = \beta\eta_1$. In our repaired forms none needs PL,
+# and none has the dimension in it. A rate of $T^c/n$ says something only while $T^c \ll n$.
 #
 # | If | You get | See |
 # |---|---|---|
-# | The gradient is bounded | Stability and the mean gap | [4.2 and 4.3](../heavy_tails/theorem_4_2.ipynb) |
-# | The noise has a sub-Weibull [envelope](../heavy_tails/index.md#the-envelope-condition) | Stability with probability $1 - \delta$ | [C.6](../heavy_tails/theorem_c_6.ipynb) |
-# | The noise has an envelope of finite variance | Stability and the mean gap | [4.1, repaired](../heavy_tails/theorem_4_1.ipynb) |
-# | The noise has a finite variance | Stability, for any batch size | [4.4](../heavy_tails/theorem_4_4.ipynb), [4.9](../heavy_tails/theorem_4_9.ipynb) |
-# | Its variance is infinite | Stability, once you clip each gradient | [Clipping](../beyond/clipping.ipynb) |
+# | The gradient is bounded | Stability and a mean gap of $T^c/n$ | [Theorem 4.2: a Lipschitz loss](../heavy_tails/theorem_4_2.ipynb) |
+# | The noise has a finite variance, and $f \ge 0$ | Stability and a mean gap of $T^c/n$ | [Theorem 4.4: noisy gradients](../heavy_tails/theorem_4_4.ipynb) |
+# | The same, with minibatches | The same $T^c/n$, at any batch size | [Theorem 4.9: minibatches](../heavy_tails/theorem_4_9.ipynb) |
+# | The noise has a sub-Weibull envelope: one bound for all $w$ | Stability of $T^c/n$, with probability $1 - \delta$ | [Theorem C.6: high probability](../heavy_tails/theorem_c_6.ipynb) |
+# | Its variance is infinite | Stability of $T^c/n$, once you clip each gradient | [Clipping](../beyond/clipping.ipynb) |
+#
+# In the first two rows, the power of $T$ for stability can be lowered to $c/(1 + c)$ when the other
+# constants are held fixed.
 #
 # ### The excess risk
 #
 # These need $F$ to be PL with one minimiser, a gradient at that minimiser with light tails (Bernstein's
 # condition), and a sample that is large beside the dimension. GD and SGD also need a smooth,
-# non-negative loss. They hold with probability $1 - \delta$. Each gives $1/n$, and $1/n^2$ under
-# [low noise](../learning_rates/theorem_05.ipynb).
+# non-negative loss. They hold with probability $1 - \delta$. *Low noise* means that the gradient's
+# variance at the minimiser shrinks like $1/n$.
 #
-# | If you run | It also needs | Steps for $1/n$ | See |
+# | If you run | You get | It also needs | See |
 # |---|---|---|---|
-# | Any exact minimiser | Sub-exponential gradient increments | | [5](../learning_rates/theorem_05.ipynb) |
-# | GD with $\eta = 1/\beta$ | $F_S$ is PL too | $\log n$ | [7](../learning_rates/theorem_07.ipynb) |
-# | SGD with $\eta_t \propto 1/(\mu(t + t_0))$ | $F_S$ is PL too; bounded variance and steps | $n$ | [10](../learning_rates/theorem_10.ipynb) |
-# | SGD with $\eta_t \propto 1/\sqrt t$ | Bounded variance and steps; the bound is on an average over the run | $n^2$ | [9](../learning_rates/theorem_09.ipynb) |
-# | Anything else | A small $\lVert\nabla F_S\rVert$ at the end | | [3](../learning_rates/theorem_03.ipynb), [other optimisers](../beyond/optimizers.ipynb) |
+# | Any exact minimiser | $1/n$; with low noise, $1/n^2$ | Sub-exponential gradient increments | [Theorem 5: ERM](../learning_rates/theorem_05.ipynb) |
+# | GD with $\eta = 1/\beta$ | The same, after $\log n$ steps | $F_S$ is PL too | [Theorem 7: GD](../learning_rates/theorem_07.ipynb) |
+# | SGD with $\eta_t \propto 1/(t + t_0)$ | $1/T + 1/n$; with low noise, $1/T + 1/n^2$ | $F_S$ is PL too; bounded variance and steps | [Theorem 10: the last iterate](../learning_rates/theorem_10.ipynb) |
+# | SGD with $\eta_t \propto 1/\sqrt t$ | $1/\sqrt T + 1/n$, on average over the run | Bounded variance and steps | [Theorem 9: the average](../learning_rates/theorem_09.ipynb) |
+# | Anything else | $\lVert\nabla F_S\rVert^2 + 1/n$ at its result | Sub-exponential gradient increments | [Theorem 3: any algorithm](../learning_rates/theorem_03.ipynb) |
 #
-# If the noise is heavier than that, the [repairs of Theorem 4.8](../heavy_tails/theorem_4_8.ipynb) need only
-# a finite variance for the optimisation error, and an envelope for the excess risk. For an estimate
-# of the excess risk in place of a bound, see the [excess-risk law](../beyond/excess_risk_law.ipynb).
+# If there are several minimisers, as in a low-rank model, ERM keeps $d/n$: see
+# [Fast rates with a symmetry](../beyond/symmetry.ipynb). If the noise is heavier, the
+# [repairs of Theorem 4.8](../heavy_tails/theorem_4_8.ipynb) need only a finite variance for the
+# optimisation error, and an envelope for the excess risk. For an estimate of the excess risk in place
+# of a bound, see the [excess-risk law](../beyond/excess_risk_law.ipynb).
 #
 # ### A small gradient, without PL
 #
@@ -77,9 +83,9 @@ pl.check_parameters(globals())
 #
 # | If you run | You get | See |
 # |---|---|---|
-# | Any exact minimiser | $\lVert\nabla F\rVert$ of order $\sqrt{d/n}$ | [4](../learning_rates/theorem_04.ipynb) |
-# | GD, stopped early | The run's average of $\lVert\nabla F\rVert^2$, of order $\sqrt{d/n}$ | [6](../learning_rates/theorem_06.ipynb) |
-# | SGD, stopped early | The same, if the steps decay at least like $1/\sqrt t$ | [8](../learning_rates/theorem_08.ipynb) |
+# | Any exact minimiser | $\lVert\nabla F\rVert$ of order $\sqrt{d/n}$ | [Theorem 4: ERM](../learning_rates/theorem_04.ipynb) |
+# | GD, stopped early | The run's average of $\lVert\nabla F\rVert^2$, of order $\sqrt{d/n}$ | [Theorem 6: early stopping](../learning_rates/theorem_06.ipynb) |
+# | SGD, stopped early | The same, if the steps decay at least like $1/\sqrt t$ | [Theorem 8: SGD](../learning_rates/theorem_08.ipynb) |
 #
 # The hinge loss and ReLU networks are not smooth, so no result on GD or SGD covers them. Nor does one
 # cover a squared loss with unbounded features, since $\beta$ has to serve every pair.
@@ -113,8 +119,8 @@ report.table(
 #
 # The **warped mean** is $f = \tfrac12(\phi(w - 3) - (z + z')/2)^2$, with $\phi(u) = u + 3\tanh u$ and fair
 # signs $z$. It is smooth and non-convex, its noise is bounded, and $\phi' \ge 1$ makes $F$ and every $F_S$ PL.
-# So both papers apply, except that no experiment can be sure to pass the learning-rates paper's
-# threshold on $n$, whose constant is unknown.
+# So both papers apply. The learning-rates paper's threshold on $n$ is
+# [not needed on this problem](../learning_rates/theorem_05.ipynb).
 #
 # Each paper gets its own steps, and $n$ updates. Neither kind of step overshoots a pair's minimiser, so
 # $|\phi - (z + z')/2| \le 7$ along every run, and $\phi' \le 4$. That gives the remaining constants of
@@ -165,7 +171,7 @@ sgd = uncapped.quantile(lambda long: long, *quantile, frozen=at_start).judge(
     "learning_rates", claims.theorem_10, learning_rates.theorem_10, about=about
 )
 erm = runs.quantile(lambda exact: exact, *quantile, frozen=at_start).judge(
-    "erm", claims.theorem_5, learning_rates.theorem_5, about=about
+    "erm", claims.theorem_5, learning_rates.theorem_5, fit=1, about=about
 )
 
 with report.figure(
@@ -183,9 +189,8 @@ with report.figure(
     report.draw(fast, erm, "ERM")
     fast.set_title("The learning-rates paper")
 report.show(as_printed, expect="violated")
-report.show(as_repaired, expect="consistent", headline=True)
-report.show(sgd, expect="consistent", headline=True)
-report.show(erm, expect="consistent")
+report.show(as_repaired, erm, expect="consistent", headline=True)
+report.show(sgd, expect="consistent")
 
 report.say(f"At $n$ = {ns[-1]:,}, from an excess risk of {report.number(at_start)}:")
 report.table(
@@ -208,8 +213,7 @@ report.table(
 # part like $T^{\beta\eta_1}$. Optimisation wants $\mu\eta_1$ large, since the error falls like
 # $T^{-2\mu\eta_1}$. As $\mu \le \beta$, no step serves both well. Uniform convergence escapes this, because
 # it does not care how the model was reached, but the constants that we could prove for it are large.
-# Use these theorems to choose
-# steps and to foresee slopes, and use held-out data for the height.
+# Use these theorems to choose steps and to foresee slopes, and use held-out data for the height.
 #
 # ## Try it
 #

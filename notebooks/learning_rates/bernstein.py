@@ -23,7 +23,7 @@ delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
 import numpy as np
-from scipy import stats
+from scipy import special
 
 import pairlib as pl
 from pairlib import report
@@ -38,7 +38,7 @@ pl.check_parameters(globals(), dim=(1, 2000), delta=(1e-12, 0.25))
 # :class: theorem
 #
 # Let $U_n$ be the mean of a kernel $q(z_i, z_j)$ over the pairs $i \ne j$ of an i.i.d. sample, and
-# let $m = \lfloor n/2 \rfloor$. Suppose that $q$ has variance $v$ and meets Bernstein's condition,
+# let $m = \lfloor n/2 \rfloor$ and $0 < \delta < 1$. Suppose that $q$ has variance $v$ and meets Bernstein's condition,
 #
 # $$
 # \mathbb{E}\|q - \mathbb{E}q\|^k \le \tfrac12 k!\,v\,b^{k-2} \quad (k \ge 2).
@@ -77,11 +77,11 @@ label = f"{100 * (1 - delta):g}% quantile of the deviation"
 lemma_10 = claims.lemma_10, learning_rates.lemma_10
 
 half_square = pl.Axis(n=ns, delta=delta, variance=2, scale=2)
-by_n = half_square.exact(lambda n: stats.chi2.isf(delta, n - 1) / (n - 1) - 1, label)
+by_n = half_square.exact(lambda n: special.chdtri(n - 1, delta) / (n - 1) - 1, label)
 against_n = by_n.judge("half_square", *lemma_10, slope=-0.5, about="the half square")
 
 midpoint = pl.Axis(delta=np.geomspace(0.1, 1e-12, 12), n=ns[-1], variance=0.5, scale=0.5)
-tails = midpoint.exact(lambda n, delta: stats.norm.isf(delta) / n**0.5, r"$1-\delta$ quantile")
+tails = midpoint.exact(lambda n, delta: -special.ndtri(delta) / n**0.5, r"$1-\delta$ quantile")
 against_delta = tails.judge("midpoint", *lemma_10, about=f"the midpoint at $n$ = {ns[-1]}")
 
 report.check(
@@ -160,11 +160,12 @@ report.check(
 # %% [markdown]
 # ## The other tools
 #
-# The paper's remaining lemmas on concentration are standard, and we take them as given.
+# The paper's remaining lemmas on concentration are standard. Our proof of
+# [Theorem 1](theorem_01.ipynb) carries out the work of the first three directly.
 #
 # | Lemma | What it is | Its part |
 # |---|---|---|
-# | 5 | Peeling | Joins bounds on balls of doubling radius into one bound for every $w$, in [Theorem 1](theorem_01.ipynb) |
+# | 5 | Peeling | Joins bounds on balls of doubling radius into one bound for every $w$ |
 # | 6 | Dudley's integral | Measures the size of a ball, and so brings in the dimension |
 # | 7 | Generic chaining | Turns Lemma 10, for two points $w$, into a bound on a supremum |
 # | 8 | Chernoff's bound for an average | The step by Jensen's inequality in the proof above |

@@ -11,19 +11,18 @@
 # %% [markdown]
 # # Table I: the rates side by side
 #
-# The paper's six rates follow from our statements of its theorems, and small runs on one non-convex
-# problem reproduce their powers. The gradient rows are not all in one unit: ERM's is for the norm,
-# and the others are for its square.
+# Our copy of the paper's table has lost its column of rates, so the six here are those of our
+# statements. Runs on one non-convex problem show their powers, though for the gradient rows of GD and
+# SGD the power comes from the chosen stop. Those two rows are for a *squared* norm, and ERM's is not.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 400  # Runs behind each point, each on a fresh sample
+repetitions: int = 400  # Runs behind each point, each on a fresh sample; doubled for the last row
 ns: list[int] = [16, 32, 64, 128, 256]  # Sample sizes
 dim: int = 4  # Dimension of the warped mean
 delta: float = 0.1  # The bounds may fail with this probability
 
 # %% tags=["hide-input"]
-import math
 
 import numpy as np
 
@@ -36,148 +35,150 @@ pl.check_parameters(globals(), ns=(2, 4096))
 # %% [markdown]
 # ## One problem for all six rows
 #
-# The **warped mean** of [Theorem 5](theorem_05.ipynb) is non-convex and meets every hypothesis that
-# can be checked. The low-noise rows use its family with noise variance $1/n$. Each algorithm takes
-# its theorem's longest steps, with decay $1/2$ where there is a choice, and its theorem's stop.
+# ```{include} _symbols.md
+# ```
+#
+# ```{include} _warped_mean.md
+# ```
+#
+# The low-noise rows use the family with $\lambda = 1/\sqrt n$. Each algorithm takes its theorem's longest
+# steps, with decay $1/2$ where there is a choice, and stops at a multiple of its theorem's $T$.
 
 
 # %%
-def erm_gradient(problem, samples):
-    return np.linalg.norm(problem.gradient(problem.empirical_minimiser(samples)), axis=1)
+def train(theorem, problem, n, steps, step_size, runs):
+    samples, schedules = problem.sample(n, runs, seed), pl.schedules
+    track = dict(track=pl.problems.warped_squared_gradient, track_params=problem.loss.params)
+    given, decaying = (problem.loss, samples), schedules.polynomial(step_size, 0.5)
+    match theorem:
+        case 4:
+            return np.linalg.norm(problem.gradient(problem.empirical_minimiser(samples)), axis=1)
+        case 5:
+            return problem.excess(problem.empirical_minimiser(samples))
+        case 6:
+            return pl.gd(*given, decaying, int(steps), **track).tracked
+        case 7:
+            return problem.excess(pl.gd(*given, schedules.constant(step_size), int(steps)).last)
+        case 8:
+            return pl.sgd(*given, decaying, int(steps), seed=seed, **track).tracked
+        case 10:
+            shifted = schedules.shifted(0.5, 8 * beta)
+            return problem.excess(pl.sgd(*given, shifted, int(steps), seed=seed).last)
 
 
-def erm_excess(problem, samples):
-    return problem.excess(problem.empirical_minimiser(samples))
-
-
-def gd_average(problem, samples, steps, step_size):
-    return pl.gd(
-        problem.loss, samples, pl.schedules.polynomial(step_size, 0.5), steps, **track
-    ).tracked
-
-
-def gd_excess(problem, samples, steps, step_size):
-    return problem.excess(
-        pl.gd(problem.loss, samples, pl.schedules.constant(step_size), steps).last
-    )
-
-
-def sgd_average(problem, samples, steps, step_size):
-    schedule = pl.schedules.polynomial(step_size, 0.5)
-    return pl.sgd(problem.loss, samples, schedule, steps, seed=seed, **track).tracked
-
-
-def sgd_excess(problem, samples, steps, offset):
-    schedule = pl.schedules.shifted(0.5, offset)
-    return problem.excess(pl.sgd(problem.loss, samples, schedule, steps, seed=seed).last)
-
-
-# %%
-fixed = pl.problems.warped_mean(dim)
+fixed, silent = pl.problems.warped_mean(dim), pl.problems.warped_mean(dim, linear=0)
 beta = fixed.constants.smoothness
-track = dict(track=pl.problems.warped_squared_gradient, track_params=fixed.loss.params)
 
-shared = dict(dim=dim, delta=delta, decay=0.5, offset=8 * beta, radius=1, gamma=beta / np.log(2))
-shared |= pl.problems.warped_limits(fixed, 0.5 / beta) | dict(minimiser_norm=3 * dim**0.5)
-early = dict(problem=fixed, steps=lambda n: math.ceil(64 * n / dim))
-quiet = dict(problem=lambda n: pl.problems.warped_mean(dim, linear=n**-0.5))
-logarithmic = dict(steps=lambda n: math.ceil(2 * beta * math.log(n)), step_size=1 / beta)
 
-rows = {  # For each theorem: its claim, what is measured, and the settings of its own.
-    4: (claims.theorem_4, erm_gradient, dict(problem=fixed)),
-    5: (claims.theorem_5_low_noise, erm_excess, quiet),
-    6: (claims.theorem_6, gd_average, early | dict(step_size=1 / beta)),
-    7: (claims.theorem_7_low_noise, gd_excess, quiet | logarithmic),
-    8: (claims.theorem_8, sgd_average, early | dict(step_size=0.5 / beta)),
-    10: (claims.theorem_10_low_noise, sgd_excess, quiet | dict(steps=lambda n: n * n)),
-}
+# %%
+def shrinking(n):
+    return pl.problems.warped_mean(dim, linear=n**-0.5)
+
+
+def along(sizes, theorem):
+    n = np.array(sizes, dtype=float)
+    stops = {7: 2 * beta * np.log(n), 10: n * (n / 2 + 64)}.get(theorem, 64 * n / dim)
+    step_size = 1 / beta if theorem in (6, 7) else 1 / (2 * beta)
+    run = dict(steps=np.ceil(stops), step_size=step_size, decay=0.5, offset=8 * beta)
+    ball = dict(dim=dim, radius=1, gamma=beta / np.log(2), minimiser_norm=3 * dim**0.5, c=0)
+    axis = pl.Axis(n=sizes, theorem=theorem, delta=delta, **run, **ball)
+    problem = shrinking if theorem in (5, 7, 10) else fixed
+    return axis.having(problem=problem, **pl.problems.warped_limits(fixed, step_size))
+
 
 # %% [markdown]
 # ## The paper's six rows
 #
-# The power of each bound is computed from its formula, as the slope between $n = 10^{20}$ and
-# $10^{40}$, where logarithms hardly count. The measured slope comes with its 99% interval. All six
-# results hold with high probability, so the runs are summarised by a quantile.
-
+# The power of each bound is computed from its general formula, as the slope between $n = 10^{20}$ and
+# $10^{40}$, where logarithms hardly count. All six results hold with high probability, so the runs are
+# summarised by a quantile. Each is repeated without noise, to tell a rate of the sample from one of
+# the optimiser.
 
 # %%
-def draw(problem, n):
-    return problem.sample(n, repetitions, seed)
+gradient, excess = np.linalg.norm(fixed.gradient(np.zeros(dim))), fixed.excess(np.zeros(dim))
+rows = {  # For each theorem: its claim, its power of n, and the quantity at the start.
+    4: (claims.theorem_4, -0.5, gradient),
+    5: (claims.theorem_5_low_noise, -2, excess),
+    6: (claims.theorem_6, -0.5, gradient**2),
+    7: (claims.theorem_7_low_noise, -2, excess),
+    8: (claims.theorem_8, -0.5, gradient**2),
+    10: (claims.theorem_10_low_noise, -2, excess),
+}
 
-
+# %%
 runs, powers, findings = {}, {}, {}
-for theorem, (claim, measure, own) in rows.items():
+for theorem, (claim, slope, at_start) in rows.items():
     formula = getattr(learning_rates, f"theorem_{theorem}")
-    near, far = (
-        pl.Axis(n=[1e20, 1e40], **shared)
-        .having(**own)
-        .having(steps=lambda **at: float(at.get("steps", 1)))
-        .bound(formula)
-        .values
+    near, far = along([1e20, 1e40], theorem).having(c=1).bound(formula).values
+    powers[theorem] = np.log(far / near) / np.log(1e20)
+
+    runs[theorem] = along(ns, theorem).having(
+        runs=repetitions * (2 if theorem == 10 else 1), value=train
     )
-    powers[theorem] = f"{np.log(far / near) / np.log(1e20):.2f}".replace("-", "−")
-    runs[theorem] = pl.Axis(n=ns, **shared).having(**own, samples=draw, value=measure)
     measured = runs[theorem].quantile(
-        lambda value: value, 1 - delta, f"{100 * (1 - delta):g}% quantile"
+        lambda value: value, 1 - delta, f"{100 * (1 - delta):g}% quantile", frozen=at_start
     )
-    findings[theorem] = measured.record(
+    noiseless = runs[theorem].having(problem=silent, runs=1).exact(train, "without noise")
+    findings[theorem] = measured.judge(
         f"theorem_{theorem}",
-        f"The row of Theorem {theorem}",
+        claim,
+        formula,
+        slope=slope,
         fit=1,
-        algorithm=claim.algorithm,
-        about=f"{claim.rate}, whose bound has the power {powers[theorem]}",
+        noiseless=noiseless,
+        about=claim.algorithm,
     )
 
 report.table(
     {
-        "Theorem": f"[{theorem}](theorem_{theorem:02}.ipynb), {claim.algorithm}",
-        "Power of $n$": powers[theorem],
-        "Measured": findings[theorem].slope,
-        "Rate": claim.rate,
-        "Assumes": claim.assumes,
+        "Row": f"[Theorem {theorem}](theorem_{theorem:02}.ipynb), {finding.claim.algorithm}",
+        "Power": round(powers[theorem], 2),
+        "Measured": finding.slope and round(finding.slope, 2),
+        "Rate": finding.claim.rate,
+        "Assumes": finding.claim.assumes,
     }
-    for theorem, (claim, _, _) in rows.items()
+    for theorem, finding in findings.items()
 )
-with report.figure("The gradient rows, then the low-noise rows for the excess risk.", 2) as axes:
+with report.figure(
+    "The gradient rows, then the low-noise rows for the excess risk, where GD coincides with ERM.",
+    2,
+) as axes:
     for ax, group in zip(axes, [(4, 6, 8), (5, 7, 10)], strict=True):
         for theorem in group:
             report.draw(
-                ax, findings[theorem].curve, f"{rows[theorem][0].algorithm}, Theorem {theorem}"
+                ax, findings[theorem].curve, f"{findings[theorem].about}, Theorem {theorem}"
             )
     axes[0].set_title("Gradient")
     axes[1].set_title("Excess risk")
-for theorem, finding in findings.items():
-    report.show(finding, headline=theorem in (4, 10))
+report.show(*findings.values(), expect="tight", headline=True)
 
 # %% [markdown]
-# ## The ten rows of earlier work
-#
-# The paper compares itself with {cite:t}`lei2018`, {cite:t}`lei2020` and
-# {cite:t}`lei2021`. We did not test these rows. Our copy of the table has lost its column of
-# rates, so a rate stands plain only where another source gives it: the abstract of the 2020 paper
-# for two rows, and Remark 13 of Li and Liu for the gradient row. We assert none of the others.
-# RRM is ERM with a penalty, and the rates leave out logarithms.
-#
-# | Year | Algorithm | Assumes | Measure | Holds in | Rate |
-# |---|---|---|---|---|---|
-# | 2018 | RRM | Lipschitz, strongly convex | excess risk | probability | $1/n$ (unconfirmed) |
-# | 2020 | RRM | Lipschitz, strongly convex | excess risk | probability | $1/\sqrt n$ |
-# | 2020 | RRM | smooth, strongly convex | excess risk | mean | $1/\sqrt n$, or $1/n$ with low noise (unconfirmed) |
-# | 2020 | SGD | smooth, convex | excess risk | probability | $1/\sqrt n$ |
-# | 2021 | SGD | smooth, convex, low noise | excess risk | mean | $1/n$ (unconfirmed) |
-# | 2021 | SGD | Lipschitz, convex | excess risk | mean | $1/\sqrt n$ (unconfirmed) |
-# | 2021 | SGD | smooth, strongly convex | excess risk | mean | $1/n$ (unconfirmed) |
-# | 2021 | SGD | Lipschitz, strongly convex | excess risk | mean | $1/n$ (unconfirmed) |
-# | 2021 | SGD | smooth, Assumption 5 | average squared gradient | probability | $\sqrt{d/n}$ |
-# | 2021 | SGD | Lipschitz, smooth, PL | excess risk | mean | $n^{-2/3}$ (unconfirmed) |
-#
 # When comparing rows, remember that $1/n^2$ needs noise that shrinks with $n$. With fixed noise, the
 # same three theorems give $1/n$.
+#
+# ## The ten rows of earlier work
+#
+# The paper compares itself with {cite:t}`lei2018`, {cite:t}`lei2020` and {cite:t}`lei2021`. Their rates
+# are lost from our copy too, and we neither restate nor test them. The paper's Remark 13 does say that
+# the one gradient row has the same order as [Theorem 8](theorem_08.ipynb). RRM is ERM with a penalty.
+#
+# | Work | Assumes | Bounds |
+# |---|---|---|
+# | 2018, RRM | Lipschitz, strongly convex | excess risk, in probability |
+# | 2020, RRM | Lipschitz, strongly convex | excess risk, in probability |
+# | 2020, RRM | smooth, strongly convex | excess risk, in the mean |
+# | 2020, SGD | smooth, convex | excess risk, in probability |
+# | 2021, SGD | smooth, convex, low noise | excess risk, in the mean |
+# | 2021, SGD | Lipschitz, convex | excess risk, in the mean |
+# | 2021, SGD | smooth, strongly convex | excess risk, in the mean |
+# | 2021, SGD | Lipschitz, strongly convex | excess risk, in the mean |
+# | 2021, SGD | smooth, Assumption 5 | gradient, in probability |
+# | 2021, SGD | Lipschitz, smooth, PL | excess risk, in the mean |
 #
 # ## Control: the unit matters
 #
 # The paper's table labels every gradient row as a norm. In our statements the rows of GD and SGD
-# are for its square. Taking the root of the SGD row leaves $n^{-1/4}$.
+# are for $\mathcal{G}_T$, a weighted average of its square. Taking the root of the SGD row leaves $n^{-1/4}$.
 
 # %%
 control = pl.Claim("The SGD row read as a norm", r"gradient norm $\sqrt{d/n}$", role="control")

@@ -23,7 +23,6 @@ delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
 import numpy as np
-from scipy import stats
 
 import pairlib as pl
 from pairlib import report
@@ -34,27 +33,34 @@ pl.check_parameters(globals(), dim=(1, 200))
 # %% [markdown]
 # ## The statement
 #
-# Write $\Delta(w) = \nabla F(w) - \nabla F_S(w)$ for the gap between the gradients.
+# Write $\Delta(w) = \nabla F(w) - \nabla F_S(w)$ for the gap between the true and the empirical gradient.
 #
 # :::{admonition} Theorem 1, in our statement
 # :class: theorem
 #
-# Let [Assumption 1](index.md) hold with constant $\gamma$ within distance $R$ of $w^*$. With
-# probability $1 - \delta$, for all $w$ in that ball,
+# Let [Assumption 1](index.md#the-assumptions) hold with constant $\gamma$ within distance $R \ge 1/n$
+# of $w^*$. With probability $1 - \delta$, for all $w$ in that ball,
 #
 # $$
 # \|\Delta(w) - \Delta(w^*)\| \le \varepsilon \max\{\|w - w^*\|, 1/n\}.
 # $$
 #
-# Here $\varepsilon = c\gamma(\sqrt{L/n} + L/n)$ for an absolute constant $c$, and
+# Here $\varepsilon = c\gamma(\sqrt{L/n} + L/n)$, where $c = 160$ will do, and
 #
 # $$
 # L = d + \log\frac{8\log_2(\sqrt2 Rn + 1)}{\delta}.
 # $$
 # :::
 #
+# ```{include} _symbols.md
+# ```
+#
+# ```{include} _proofs/theorem_1.md
+# ```
+#
 # The bound covers every $w$ at once, so it covers a $w$ that an algorithm picks after seeing the
-# data. As $c$ is unknown, only its shape can be judged. We measure
+# data. The paper leaves $c$ unnamed, and ours is far from the best, so compare slopes and not
+# heights. We measure
 #
 # $$
 # \sup_w \frac{\|\Delta(w) - \Delta(w^*)\|}{\|w - w^*\|}.
@@ -67,49 +73,37 @@ pl.check_parameters(globals(), dim=(1, 200))
 # of two normal variables is sub-exponential, and Assumption 1 holds with $\gamma = 8/3$.
 #
 # The Hessian of $F$ is $I$, and that of $F_S$ is the sample covariance $\hat\Sigma$. So the supremum is
-# the largest absolute eigenvalue of $\hat\Sigma - I$. Against $d$ we draw $\hat\Sigma$ straight from its
+# the largest absolute eigenvalue of $\hat\Sigma - I$, and we can draw $\hat\Sigma$ straight from its
 # Wishart law.
 
 
 # %%
-def supremum(covariances):
-    return abs(np.linalg.eigvalsh(covariances) - 1).max(axis=-1)
+def supremum(n, dim, count=repetitions):
+    covariances = pl.problems.normal_covariances(n, dim, count, seed)
+    return np.concatenate([abs(np.linalg.eigvalsh(part) - 1).max(axis=-1) for part in covariances])
 
 
-def from_samples(problem, n):
-    def measure(samples):
-        x = samples[..., :-1] - samples[..., :-1].mean(axis=1, keepdims=True)
-        return supremum(x.swapaxes(1, 2) @ x / (n - 1))
-
-    return problem.over_samples(measure, n, repetitions, seed)
-
-
-def from_wishart(n, dim):
-    law = stats.wishart(n - 1, np.eye(dim) / (n - 1))
-    return np.concatenate([supremum(law.rvs(50, rng)) for _ in range(0, repetitions, 100)])
-
-
-rng = pl.generator(seed, "wishart")
 quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the supremum"
-ball = dict(delta=delta, radius=1, distance=1)
-over_n = pl.Axis(n=ns, dim=dim, problem=pl.problems.least_squares(dim), gamma=8 / 3, **ball)
-over_d = pl.Axis(dim=[4, 8, 16, 32, 64], n=max(ns[-1], 65), gamma=8 / 3, **ball)
+ball = dict(delta=delta, radius=1, distance=1, c=learning_rates.PROVED_C)
+over_n = pl.Axis(n=ns, dim=dim, gamma=8 / 3, **ball)
+over_d = pl.Axis(
+    dim=[4, 8, 16, 32, 64], n=ns[-1], count=max(repetitions // 2, 2), gamma=8 / 3, **ball
+)
 
-# %%
 theorem = claims.theorem_1, learning_rates.theorem_1
-against_n = over_n.quantile(from_samples, *quantile).judge(
+against_n = over_n.quantile(supremum, *quantile).judge(
     "against_n", *theorem, slope=-0.5, fit=0.7, about="least squares"
 )
-against_d = over_d.quantile(from_wishart, *quantile).judge(
-    "against_d", *theorem, about=f"least squares at $n$ = {over_d['n']}"
+against_d = over_d.quantile(supremum, *quantile).judge(
+    "against_d", *theorem, slope=0.5, about=f"least squares at $n$ = {ns[-1]}"
 )
 
 report.check(
     against_n,
     against_d,
-    expect=["tight", "consistent"],
+    expect="tight",
     headline=True,
-    caption="The exact supremum falls with the square root of $n$ and grows with that of $d$.",
+    caption="The exact supremum against $n$ and against $d$. Once $n$ is well past $d$, it goes like the square root of $d/n$.",
 )
 
 # %% [markdown]
@@ -137,7 +131,7 @@ def search(samples, fineness=1):
 gamma = plane.constants.smoothness / np.log(2)
 sizes = pl.Axis(n=[4 * n for n in ns[::2]], dim=2, gamma=gamma, **ball)
 suprema = sizes.quantile(
-    lambda n: plane.over_samples(search, n, max(repetitions // 2, 2), seed), *quantile
+    lambda n: plane.over_samples(search, n, max(repetitions // 4, 2), seed), *quantile
 )
 searched = suprema.judge("nonconvex", *theorem, slope=-0.5, fit=1, about=plane.name)
 
@@ -162,20 +156,32 @@ report.say(
 # none, and Assumption 1 fails. One large point then dominates $\hat\Sigma$, whose error falls like
 # $n^{-1/6}$.
 
-
 # %%
-def pareto(rng, shape):
-    return rng.choice([-1, 1], shape) * (1 + rng.pareto(2.4, shape)) / 6**0.5
+wild = pl.problems.least_squares(1, features=pl.noise.pareto(2.4))
 
 
-wild = over_n.having(problem=pl.problems.least_squares(1, features=pl.noise.Noise(pareto)), dim=1)
+def variance_error(n):
+    variances = wild.over_samples(lambda s: s[..., 0].var(axis=1, ddof=1), n, 8 * repetitions, seed)
+    return abs(variances - 1)
+
+
 control = pl.Claim("Heavy-tailed features", r"$\sqrt{d/n}$", role="control")
-heavy = wild.quantile(from_samples, *quantile).judge(
-    "heavy_features", control, learning_rates.theorem_1, slope=-0.5, fit=1, about="least squares"
+# A quantile of so heavy a tail needs many runs, so the samples are small.
+small = pl.Axis(n=[16, 64, 256, 1024], dim=1, gamma=1, **ball).having(c=None)
+errors = small.quantile(variance_error, *quantile)
+heavy = errors.judge(
+    "heavy_features",
+    control,
+    learning_rates.theorem_1,
+    slope=-0.5,
+    fit=1,
+    about="least squares at $d$ = 1",
 )
 
 report.check(
-    heavy, expect="violated", caption="With a finite variance alone, the supremum falls too slowly."
+    heavy,
+    expect="violated",
+    caption="With a finite variance alone, the supremum falls too slowly for any constant $c$.",
 )
 
 # %% [markdown]

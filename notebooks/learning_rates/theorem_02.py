@@ -37,8 +37,8 @@ pl.check_parameters(globals(), dim=(1, 200), noise_level=(1e-6, 100))
 # %% [markdown]
 # ## The statement
 #
-# As before, $\Delta(w) = \nabla F(w) - \nabla F_S(w)$, and $\varepsilon \approx c\gamma\sqrt{d/n}$ is that of
-# [Theorem 1](theorem_01.ipynb).
+# The gap between the true and the empirical gradient is $\Delta(w) = \nabla F(w) - \nabla F_S(w)$. By
+# [Theorem 1](theorem_01.ipynb), it changes with $w$ at a rate $\varepsilon$ of order $\sqrt{d/n}$.
 #
 # :::{admonition} Theorem 2, in our statement
 # :class: theorem
@@ -53,8 +53,12 @@ pl.check_parameters(globals(), dim=(1, 200), noise_level=(1e-6, 100))
 # where $B = \sqrt{8V_*\ell/n} + 4D_*\ell/n$ and $\ell = \log(4/\delta)$.
 # :::
 #
-# The proof adds Theorem 1 to [Lemma 12](bernstein.ipynb), applied at the single point $w^*$. If
-# $\nabla F(w^*) \ne 0$, centring that one gradient changes $B$ by a constant factor.
+# ```{include} _symbols.md
+# ```
+#
+# The proof adds Theorem 1 to [Lemma 12](bernstein.ipynb), applied at the single point $w^*$ with
+# $\delta/2$ and $\lfloor n/2\rfloor \ge n/4$. If $\nabla F(w^*) \ne 0$, centring that one gradient changes $B$ by
+# a constant factor.
 #
 # The earlier bound of {cite:t}`lei2021` is equation (4) of the paper. It needs a $\beta$-smooth
 # loss, and its order is the same at every $\|w\| \le R$:
@@ -106,10 +110,10 @@ def supremum(samples):
 
 
 # %%
-def bound(constants, n, dim, distance):
+def bound(constants, n, dim, distance, c=learning_rates.PROVED_C):
     gamma = constants.smoothness / np.log(2)
     return learning_rates.theorem_2(
-        constants, n=n, dim=dim, delta=delta, radius=1, distance=distance, gamma=gamma
+        constants, n=n, dim=dim, delta=delta, radius=1, distance=distance, gamma=gamma, c=c
     )
 
 
@@ -126,13 +130,15 @@ earlier = learning_rates.equation_4(
     problem.constants, n=n, dim=dim, delta=delta, radius=2, initial_gradient=largest
 )
 
+shape = balls.having(c=None).bound(bound)
+
 with report.figure(
-    "The exact supremum within distance $r$ is flat and then grows in proportion to $r$. Theorem 2 "
-    "has that shape, and (4) is level. Each bound is drawn with its unknown constant set to 1, "
+    "The exact supremum within distance $r$ is flat while $r$ is below the noise level, and then grows in proportion to $r$. "
+    "Theorem 2 has that shape, and (4) is level. Each is drawn with its absolute constant set to 1, "
     "so its height means little."
 ) as (ax,):
     report.draw(ax, suprema)
-    ax.plot(radii, distance.bound.values, ":", color="0.2", label="Theorem 2")
+    ax.plot(radii, shape.values, ":", color="0.2", label="Theorem 2")
     ax.axhline(earlier.values, linestyle="-.", color="0.5", label="the earlier bound (4)")
 report.show(distance, expect="tight", headline=True)
 
@@ -141,14 +147,14 @@ report.show(distance, expect="tight", headline=True)
 #
 # ## Against the sample size
 #
-# At $w^*$ itself the bound is $B$, which has no unknown constant. For the whole ball we turn to the
-# non-convex **rippled regression** of [Theorem 1](theorem_01.ipynb), and search its unit disc on
-# the same grid.
+# At $w^*$ itself the bound is $B$, whose constants are modest. For the whole ball we turn to the
+# non-convex **rippled regression**. It adds $\tfrac12\sin^2(e - e')$ to the squared loss $(e - e')^2/4$
+# of the residuals $e$. In two dimensions we can search its unit disc on a polar grid.
 
 
 # %%
-def floor(problem, n):
-    gaps = problem.over_samples(lambda samples: linear_part(samples)[1], n, repetitions, seed)
+def floor(problem, n, count):
+    gaps = problem.over_samples(lambda samples: linear_part(samples)[1], n, count, seed)
     return np.linalg.norm(gaps, axis=-1)
 
 
@@ -157,7 +163,7 @@ def floor_bound(constants, n):
     return learning_rates.lemma_12(n=n, delta=delta / 2, **noise)
 
 
-floors = pl.Axis(n=ns, problem=problem).quantile(floor, *quantile)
+floors = pl.Axis(n=ns, problem=problem, count=max(repetitions // 4, 2)).quantile(floor, *quantile)
 at_optimum = floors.judge(
     "floor",
     claims.theorem_2,
@@ -180,7 +186,7 @@ def search(samples):
 
 sizes = pl.Axis(n=[4 * n for n in ns[::2]], problem=plane, dim=2, distance=1)
 on_disc = sizes.quantile(
-    lambda n: plane.over_samples(search, n, max(repetitions // 2, 2), seed), *quantile
+    lambda n: plane.over_samples(search, n, max(repetitions // 4, 2), seed), *quantile
 )
 searched = on_disc.judge("nonconvex", claims.theorem_2, bound, slope=-0.5, fit=1, about=plane.name)
 
@@ -200,13 +206,12 @@ report.check(
 
 
 # %%
-def pareto(rng, shape):
-    return rng.choice([-1, 1], shape) * (1 + rng.pareto(1.2, shape))
-
-
-wild = pl.problems.least_squares(1, noise=pl.noise.Noise(pareto, variance=np.inf))
+wild = pl.problems.least_squares(1, noise=pl.noise.pareto(1.2))
 control = pl.Claim("Heavy-tailed noise", r"$1/\sqrt n$", role="control")
-floors = pl.Axis(n=ns, problem=wild).quantile(floor, *quantile)
+# A quantile of so heavy a tail needs many runs, so the samples are small.
+floors = pl.Axis(n=[16, 64, 256, 1024], problem=wild, count=6 * repetitions).quantile(
+    floor, *quantile
+)
 heavy = floors.judge(
     "heavy_noise", control, lambda n: pl.Bound.order(n**-0.5), slope=-0.5, fit=1, about="the floor"
 )

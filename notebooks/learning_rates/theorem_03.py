@@ -38,8 +38,8 @@ pl.check_parameters(globals(), dim=(1, 256))
 # :class: theorem
 #
 # Let [Assumptions 1 and 2](index.md) hold, and let $F$ be $\mu$-PL on $\mathbb{R}^d$ with a single
-# minimiser. Let $n \ge c'\gamma^2L/\mu^2$, with $L \approx d$ as in [Theorem 1](theorem_01.ipynb) and an
-# absolute constant $c'$. With probability $1 - \delta$, for all $w$ within distance $R$ of $w^*$,
+# minimiser. Let $n \ge 16c^2\gamma^2L/\mu^2$, with $L \approx d$ and $c$ as in
+# [Theorem 1](theorem_01.ipynb). With probability $1 - \delta$, for all $w$ within distance $R$ of $w^*$,
 #
 # $$
 # \|\nabla F(w) - \nabla F_S(w)\| \le \|\nabla F_S(w)\| + \rho,
@@ -51,6 +51,9 @@ pl.check_parameters(globals(), dim=(1, 256))
 # \rho = 4\sqrt{\frac{2V_*\ell}{n}} + \frac{8D_*\ell + \mu}{n}.
 # $$
 # :::
+#
+# ```{include} _symbols.md
+# ```
 #
 # So any algorithm that makes the empirical gradient small has made the true one small too.
 # Theorems 5, 7, 9 and 10 all rest on this.
@@ -66,8 +69,9 @@ pl.check_parameters(globals(), dim=(1, 256))
 #
 # ## A non-convex problem, by search
 #
-# The **rippled regression** of [Theorem 1](theorem_01.ipynb) is smooth, has bounded noise, and has a
-# non-convex PL risk with one minimiser. In two dimensions we search for the largest value of
+# The **rippled regression** has fair signs as features, noise $\pm 0.1$, residuals $e$ and the loss
+# $(e - e')^2/4 + \sin^2(e - e')/2$. It is smooth, and has a non-convex PL risk with one minimiser. In two
+# dimensions we search for the largest value of
 # $\|\nabla F - \nabla F_S\| - \|\nabla F_S\|$ within distance 2 of $w^*$. That function has a sharp peak
 # where $\nabla F_S = 0$, so we add the end of a gradient descent to the grid.
 
@@ -78,16 +82,20 @@ disc = pl.problems.polar_grid(plane.minimiser, radii, 24)
 
 
 def search(samples):
-    peak = pl.gd(plane.loss, samples, pl.schedules.constant(0.25), 20, start=disc[0]).iterates
+    risk, peak = pl.EmpiricalRisk(plane.loss, samples), np.tile(disc[0], (len(samples), 1, 1))
+    for _ in range(20):
+        peak -= risk.gradient(peak) / 4
     w = np.concatenate([np.tile(disc, (len(samples), 1, 1)), peak], axis=1)
-    empirical = pl.EmpiricalRisk(plane.loss, samples).gradient(w)
+    empirical = risk.gradient(w)
     gap = np.linalg.norm(plane.gradient(w) - empirical, axis=-1)
     return (gap - np.linalg.norm(empirical, axis=-1)).max(axis=1)
 
 
 over_n = pl.Axis(n=ns, problem=plane, delta=delta)
 quantile = 1 - delta, f"{100 * (1 - delta):g}% quantile of the supremum"
-suprema = over_n.quantile(lambda n: plane.over_samples(search, n, repetitions, seed), *quantile)
+suprema = over_n.quantile(
+    lambda n: plane.over_samples(search, n, max(repetitions // 2, 2), seed), *quantile
+)
 searched = suprema.judge(
     "nonconvex", claims.theorem_3, learning_rates.theorem_3, slope=-0.5, fit=1, about=plane.name
 )
@@ -100,49 +108,48 @@ report.check(
 # %% [markdown]
 # ## The threshold
 #
-# As $c'$ is unknown, the experiment above cannot be sure to meet the threshold. For least squares
-# with normal features and no noise we can find it. There $\nabla F = v$ and $\nabla F_S = \hat\Sigma v$, with
+# With our $c$ the threshold is far beyond any experiment, so the one above asks more of the
+# inequality than is proved. For least squares with normal features and no noise we can find the true
+# threshold. There $\nabla F = v$ and $\nabla F_S = \hat\Sigma v$, with
 # $v = w - w^*$ and $\hat\Sigma$ the sample covariance. So the first inequality holds at every $w$ exactly
 # when no eigenvalue of $\hat\Sigma$ is below $1/2$.
 #
 # In high dimension the least eigenvalue is close to $(1 - \sqrt{d/n})^2$. That puts the threshold at
-# $n/d = (1 - 2^{-1/2})^{-2} \approx 11.7$. Below it, the theorem's conclusion is our first control.
+# $n/d = (1 - 2^{-1/2})^{-2} \approx 11.7$. In any dimension, Gaussian concentration makes
+# $n - 1 \ge 11.7(\sqrt d + \sqrt{2\log(1/\delta)})^2$ enough. We judge the theorem there, and take
+# $n = 6d$ as our first control.
+
 
 # %%
-rng, ratios = pl.generator(seed, "wishart"), [4, 6, 8, 10, 12, 14, 18, 24]
+def fails(n, dim):
+    covariances = pl.problems.normal_covariances(n, dim, max(repetitions // 3, 2), seed)
+    return np.concatenate([np.linalg.eigvalsh(part)[:, 0] < 0.5 for part in covariances])
 
 
-def fails(d, n):
-    law = stats.wishart(n - 1, np.eye(d) / (n - 1))
-    stacks = (law.rvs(50, rng).reshape(50, d, d) for _ in range(0, repetitions, 150))
-    return np.concatenate([np.linalg.eigvalsh(stack)[:, 0] < 0.5 for stack in stacks])
+def judge_at(n, id, claim):
+    share = pl.Axis(n=[n], dim=dim).frequency(fails, label)
+    return share.judge(
+        id, claim, pl.Bound.explicit(delta), about=f"least squares at $d$ = {dim}, $n$ = {n}"
+    )
 
 
-failed = {(d, ratio): fails(d, ratio * d) for d in pl.log_grid(4, dim, 3) for ratio in ratios}
-
-
-def share(d, ratios):
-    axis = pl.Axis("$n/d$", ratio=ratios)
-    return axis.frequency(lambda ratio: failed[d, ratio], "share of samples that fail")
-
-
+label, ratios = "share of samples that fail", np.array([4, 8, 10, 12, 16, 24])
+enough = int(11.7 * (dim**0.5 + (-2 * np.log(delta)) ** 0.5) ** 2) + 2
+above = judge_at(enough, "above_threshold", claims.theorem_3)
 too_few = pl.Claim("Below the threshold", r"fails with probability $\delta$", role="control")
-allowed, about = pl.Bound.explicit(delta), f"least squares at $d$ = {dim}"
-above = share(dim, [24]).judge(
-    "above_threshold", claims.theorem_3, allowed, about=f"{about}, $n = 24d$"
-)
-below = share(dim, [6]).judge("below_threshold", too_few, allowed, about=f"{about}, $n = 6d$")
+below = judge_at(6 * dim, "below_threshold", too_few)
+
+axes = {d: pl.Axis("$n/d$", ratio=ratios, n=ratios * d, dim=d) for d in pl.log_grid(4, dim, 3)}
 
 with report.figure(
-    "The inequality fails on most samples well below the threshold, and on few above it. The step "
+    "The inequality fails often below the threshold, and seldom above it. The step "
     "sharpens as the dimension grows."
 ) as (ax,):
-    for d in sorted({d for d, _ in failed}):
-        report.draw(ax, share(d, ratios), f"$d$ = {d}")
+    for d, axis in axes.items():
+        report.draw(ax, axis.frequency(fails, label), f"$d$ = {d}")
     ax.axvline((1 - 0.5**0.5) ** -2, color="0.2", linestyle="--", label="limiting threshold")
     ax.set(yscale="linear", ylim=(-0.03, 1.03))
-report.show(above, expect="consistent")
-report.show(below, expect="violated")
+report.show(above, below, expect=["consistent", "violated"])
 
 # %% [markdown]
 # The dimension has therefore left the bound but not the theorem. It also sits inside $V_*$, which
@@ -181,7 +188,8 @@ report.check(
 
 # %% [markdown]
 # The noise is measured at one minimiser, and the sample finds a noisier one. So our statement
-# asks for uniqueness.
+# asks for uniqueness. That leaves out most of the PL problems that the paper names, and
+# [Fast rates with a symmetry](../beyond/symmetry.ipynb) shows what can be done for them.
 #
 # ## Try it
 #

@@ -16,14 +16,13 @@
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 2000  # Samples behind each closed-form point; a fifth as many for L-BFGS
+repetitions: int = 2000  # Scales the samples behind each point; L-BFGS gets a fifth of this
 ns: list[int] = [64, 256, 1024, 4096]  # Sample sizes
 dim: int = 10  # Dimension
 ripple: float = 3.0  # Height of the ripples; above 2.4 the risk has other local minima
 delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-from dataclasses import replace
 
 import numpy as np
 
@@ -48,7 +47,10 @@ pl.check_parameters(globals(), dim=(1, 200), ripple=(0, 10))
 # $$
 # :::
 #
-# This is [Theorem 2](theorem_02.ipynb) at one point, and $\varepsilon$, $B$ and $L$ are as there. The proof
+# ```{include} _symbols.md
+# ```
+#
+# This is [Theorem 2](theorem_02.ipynb) at one point. The proof
 # uses nothing about $\hat w$ except that it is stationary. That is welcome, since nobody can promise
 # to find the global minimum of a non-convex risk. The conclusion is modest to match: $\hat w$ is
 # nearly stationary for $F$, and may still be a poor predictor.
@@ -58,25 +60,25 @@ pl.check_parameters(globals(), dim=(1, 200), ripple=(0, 10))
 # The **rippled regression** has fair signs as features, noise $\pm 0.1$, residuals
 # $e = \langle w, x\rangle - y$ and the loss $(e - e')^2/4 + a\sin^2(e - e')/2$. It is smooth and its noise is
 # bounded, which gives both assumptions. At $a = 3$ its risk has several local minima, so it is not
-# PL. We run L-BFGS from 0 on each sample, and judge against the order above without its
-# $\log\log n$.
+# PL. We run L-BFGS from 0 on each sample, and judge against $\varepsilon R + B$, with an $R$ that holds
+# every result. Our constant in $\varepsilon$ is generous, so compare slopes and not heights.
 
 
 # %%
-def slope_at(problem, w):
+def true_gradient(problem, w):
     return np.linalg.norm(problem.gradient(w), axis=-1)
-
-
-def bound(constants, n, dim):
-    full = learning_rates.theorem_4(constants, n=n, dim=dim, delta=delta, radius=1, gamma=1)
-    return replace(full, values=np.sqrt((dim - np.log(delta)) / n)).requiring({"n > d": n > dim})
 
 
 def gradient_norms(axis):
     label = rf"{100 * (1 - delta):g}% quantile of $\|\nabla F(\hat w)\|$"
-    return axis.quantile(
-        slope_at, 1 - delta, label, frozen=lambda problem: slope_at(problem, np.zeros(problem.dim))
-    )
+    at_start = axis.exact(lambda problem: true_gradient(problem, np.zeros(problem.dim)), label)
+    return axis.quantile(true_gradient, 1 - delta, label, frozen=at_start)
+
+
+def judge(id, axis, **options):
+    reach = axis.each(lambda problem, w: np.linalg.norm(w - problem.minimiser, axis=-1).max())
+    ball = axis.having(delta=delta, radius=max(1, *reach), c=learning_rates.PROVED_C)
+    return gradient_norms(ball).judge(id, claims.theorem_4, learning_rates.theorem_4, **options)
 
 
 # %%
@@ -90,10 +92,9 @@ def search(problem, n):
 
 
 rippled, left = pl.problems.rippled_regression(dim, ripple=ripple), []
-searched = pl.Axis(n=[2 * n for n in ns], problem=rippled, dim=dim).having(w=search)
-nonconvex = gradient_norms(searched).judge(
-    "nonconvex", claims.theorem_4, bound, slope=-0.5, fit=1, about=f"{rippled.name}, $d$ = {dim}"
-)
+gamma = rippled.constants.smoothness / np.log(2)
+searched = pl.Axis(n=ns, problem=rippled, dim=dim, gamma=gamma).having(w=search)
+nonconvex = judge("nonconvex", searched, slope=-0.5, fit=1, about=f"{rippled.name}, $d$ = {dim}")
 
 report.constants(rippled, "smoothness", "gradient_variance", "bernstein")
 report.check(
@@ -114,26 +115,25 @@ report.say(
 
 
 # %%
-def solve(problem, n, count=repetitions):
+def solve(problem, n, count):
     return problem.over_samples(problem.empirical_minimiser, n, count, seed)
 
 
-over_n = pl.Axis(n=ns, dim=dim, problem=pl.problems.least_squares(dim))
-against_n = gradient_norms(over_n.having(w=solve)).judge(
-    "against_n", claims.theorem_4, bound, slope=-0.5, fit=0.7, noiseless=0, about="least squares"
+plain = dict(gamma=8 / 3, count=max(repetitions // 2, 2))
+over_n = pl.Axis(n=ns, dim=dim, problem=pl.problems.least_squares(dim), **plain)
+against_n = judge(
+    "against_n", over_n.having(w=solve), slope=-0.5, fit=0.7, noiseless=0, about="least squares"
 )
 
-over_d = pl.Axis(dim=[2, 4, 8, 16, 32], n=max(ns[len(ns) // 2] // 2, 128))
+over_d = pl.Axis(dim=[2, 4, 8, 16, 32], n=max(ns[len(ns) // 2] // 2, 128), **plain)
 over_d = over_d.having(problem=pl.problems.least_squares, w=solve)
-against_d = gradient_norms(over_d).judge(
-    "against_d", claims.theorem_4, bound, about=f"least squares at $n$ = {over_d['n']}"
-)
+against_d = judge("against_d", over_d, about=f"least squares at $n$ = {over_d['n']}")
 
 report.check(
     against_n,
     against_d,
     expect=["tight", "consistent"],
-    caption="Least squares follows the bound in both $n$ and $d$.",
+    caption="Least squares follows the shape of the bound in both $n$ and $d$.",
 )
 
 # %% [markdown]
@@ -148,10 +148,6 @@ report.check(
 
 
 # %%
-def pareto(rng, shape):
-    return rng.choice([-1, 1], shape) * (1 + rng.pareto(1.2, shape))
-
-
 def control(id, name, axis):
     claim = pl.Claim(name, r"gradient norm $1/\sqrt n$", role="control")
     root_n = pl.Bound.order(axis.x**-0.5)
@@ -160,8 +156,9 @@ def control(id, name, axis):
     )
 
 
-wild = pl.problems.least_squares(1, noise=pl.noise.Noise(pareto, variance=np.inf))
-noisy = over_n.having(problem=wild, count=2 * repetitions, w=solve)
+wild = pl.problems.least_squares(1, noise=pl.noise.pareto(1.2))
+# A quantile of so heavy a tail needs many runs, so the samples are small.
+noisy = pl.Axis(n=[16, 64, 256, 1024], problem=wild, count=8 * repetitions).having(w=solve)
 heavy = control("heavy_noise", "Heavy-tailed noise", noisy)
 
 free = over_n.having(problem=pl.problems.location(mean=-1), w=solve)

@@ -12,7 +12,8 @@
 # # Theorem 5: fast rates for ERM
 #
 # Under the PL condition the excess risk of ERM falls like $1/n$, and like $1/n^2$ when the noise
-# shrinks as the sample grows. Both powers are attained, and the proof needs a unique minimiser.
+# shrinks as the sample grows. Both powers are attained, and the proof needs a unique minimiser and a
+# sample that is large beside the dimension.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -23,6 +24,7 @@ delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
 import numpy as np
+from scipy import special
 
 import pairlib as pl
 from pairlib import report
@@ -47,20 +49,22 @@ pl.check_parameters(globals())
 # where $\ell = \log(4/\delta)$.
 # :::
 #
+# ```{include} _symbols.md
+# ```
+#
 # Theorem 3 bounds $\|\nabla F(\hat w)\|$ by the bracket, and PL turns a gradient into an excess risk.
 # Here $V_*$ is the mean squared gradient of one pair at the optimum, so the bound is about
 # $V_*/n + 1/n^2$. The second term leads only when $V_* = O(1/n)$, which is called *low noise*.
 #
 # ## A non-convex problem with an exact ERM
 #
-# The **warped mean** is $f = \tfrac12\|\phi(w - w^*) - m\|^2$, with $\phi(u) = u + 3\tanh u$ in each
-# coordinate, $z$ a vector of fair signs, and $m = \lambda(z + z')/2 + \kappa zz'$. It is smooth, which
-# gives Assumption 1, and its gradient at $w^*$ is bounded, which gives Assumption 2. As $\phi' \ge 1$,
-# the risk is PL with $\mu = 1$ and has one minimiser, although it is not convex.
+# ```{include} _warped_mean.md
+# ```
 #
-# The threshold on $n$ has an unknown constant, so no experiment can be sure to meet it. This
-# problem does not need it: its ERM solves $\phi(\hat w - w^*) = \bar m$, the mean of $m$ over the
-# pairs, and [Bernstein's inequality](bernstein.ipynb) bounds $\bar m$ at every $n$.
+# Its ERM solves $\phi(\hat w - w^*) = \bar m$, and has excess risk $\|\bar m\|^2/2$. With $\kappa = 0$ that is
+# exactly the excess risk of a plain sample mean: the warp matters to GD and SGD, but not to ERM. For
+# these rates on a problem that is pairwise and non-convex through and through, see
+# [Fast rates with a symmetry](../beyond/symmetry.ipynb).
 
 # %%
 fixed = pl.problems.warped_mean(dim)
@@ -149,6 +153,84 @@ report.check(
     expect="consistent",
     caption="Degenerate noise falls faster than the bound. Confidence is cheap: the bound grows "
     r"only with powers of $\log(1/\delta)$.",
+)
+
+# %% [markdown]
+# ## Where the squared logarithm is needed
+#
+# So far the term $D_*^2\ell^2/n^2$ has never led. It is there for noise that is rare but large. Take
+# $f = \tfrac12(w - 1 - (z + z')/2)^2$, where $z + p$ is a standard exponential variable with
+# probability $p = 0.1/n$, and otherwise zero. Then $V_* = p - p^2/2$ is low noise, while $D_* = 3$ does
+# not shrink. The gradient gap does not depend on $w$, so no threshold is needed.
+#
+# The excess risk of ERM is $\bar z^2/2$. Given the number of spikes, their sum has a gamma law, so the
+# quantiles are exact. As a control, we strike $D_*$ from the bound.
+
+# %%
+n, p = 1000, 0.1 / 1000
+spikes, sums = np.arange(1, 61), np.geomspace(2, 400, 12)
+chances = special.binom(n, spikes) * p**spikes * (1 - p) ** (n - spikes)
+deltas = special.gammaincc(spikes, sums[:, None] + n * p) @ chances
+
+axis = pl.Axis(r"$\log(1/\delta)$", level=-np.log(deltas), delta=deltas, total=sums, n=n)
+tails = axis.exact(
+    lambda total: (total / n) ** 2 / 2, r"$1-\delta$ quantile of the excess risk", frozen=0.5
+)
+
+
+def bound(scale):
+    known = pl.Constants(pl=1, gradient_variance=p - p**2 / 2, bernstein=scale)
+    return axis.having(constants=known).bound(learning_rates.theorem_5)
+
+
+rare = tails.judge(
+    "rare_noise",
+    claims.theorem_5_low_noise,
+    bound(3),
+    slope=2,
+    noiseless=0,
+    about=f"rare spikes at $n$ = {n}",
+)
+control = pl.Claim("The variance alone", r"excess risk $\log(1/\delta)/n^2$", role="control")
+struck = tails.judge("variance_alone", control, bound(0), slope=1, about="the same spikes")
+
+report.check(
+    rare,
+    struck,
+    expect=["tight", "violated"],
+    caption=r"The quantile grows like the square of $\log(1/\delta)$, and so overtakes a bound without that term.",
+)
+
+# %% [markdown]
+# ## Control: below the threshold on n
+#
+# The bound has no $d$ in it except through $V_*$ and $D_*$, so with little noise it is small at any
+# $n$. But no method learns 16 coefficients from fewer points. Take least squares with 16 normal
+# features and noise of size 0.01, which meets every other hypothesis. Where many $w$ fit exactly, we
+# take the shortest.
+
+# %%
+squares = pl.problems.least_squares(16, noise_level=0.01)
+
+
+def squares_excess(n):
+    return squares.excess(
+        squares.over_samples(squares.empirical_minimiser, n, max(repetitions // 10, 2), seed)
+    )
+
+
+risks = pl.Axis(n=[4, 8, 12, 16, 20, 32, 64, 128], problem=squares, delta=delta).quantile(
+    squares_excess, *quantile
+)
+control = pl.Claim("Below the threshold", "excess risk $V_*/n + 1/n^2$", role="control")
+early = risks.judge(
+    "below_threshold", control, learning_rates.theorem_5, about="least squares at $d$ = 16"
+)
+
+report.check(
+    early,
+    expect="violated",
+    caption="The bound fails until $n$ passes $d$, and holds from there on.",
 )
 
 # %% [markdown]

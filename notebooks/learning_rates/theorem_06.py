@@ -11,9 +11,9 @@
 # %% [markdown]
 # # Theorem 6: gradient descent and early stopping
 #
-# Stopped at the right time, gradient descent has an average squared gradient of about $\sqrt{d/n}$.
-# The rate is attained, but mostly reflects the chosen stop: running longer hurts only where the
-# model can overfit.
+# Stopped at the right time, gradient descent has an average squared gradient of at most about
+# $\sqrt{d/n}$. In our runs that power comes from the chosen stop and not from the sample, and running
+# longer hurts only where the model can overfit.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -26,7 +26,6 @@ steps: int = 4000  # Length of the early-stopping runs
 delta: float = 0.1  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-from dataclasses import replace
 
 import numpy as np
 
@@ -59,26 +58,33 @@ pl.check_parameters(globals(), step_size=(None, 1), decay=(0, 0.6))
 # $O(\sqrt{d/n})$ up to logarithms.
 # :::
 #
-# The first term is the descent still to be done. The second is the error of
-# [Theorem 2](theorem_02.ipynb), with its $\varepsilon$, $B$ and $L$, on the largest ball that the iterates can
-# reach. One falls with $T$ and the other grows, so the bound has a best stop, at $A_T \asymp \sqrt{n/d}$.
+# ```{include} _symbols.md
+# ```
+#
+# :::{admonition} Proof
+# :class: proof dropdown
+#
+# By smoothness, a step lowers $F_S$ by at least $\eta_t\|\nabla F_S(w_t)\|^2/2$. As $F_S \ge 0$, these
+# add up to at most $M$. The Cauchy-Schwarz inequality then gives $\|w_t\|^2 \le 2MA_T$, so every
+# iterate is within $R$ of $w^*$. There $\|\nabla F\|^2 \le 2\|\nabla F_S\|^2 + 4\varepsilon^2R^2 + 4B^2$, by
+# [Theorem 2](theorem_02.ipynb). Take the weighted average.
+# :::
+#
+# The first term is the descent still to be done. The second is the gradient gap on the largest ball
+# that the iterates can reach. One falls with $T$ and the other grows, so the bound has a best stop, at $A_T \asymp \sqrt{n/d}$.
 #
 # The norm is *squared* here. For the norm itself the rate is $(d/n)^{1/4}$, which is slower than
 # that of [ERM](theorem_04.ipynb).
 #
-# ## At the theorem's stop
+# ## The bound along a run
 #
-# The **warped mean** of [Theorem 5](theorem_05.ipynb) is smooth, non-negative and non-convex, with
-# bounded noise. A run from 0 has to cross its concave stretch. We stop at
-# $T = 8(n/d)^{1/(2(1-\theta))}$, and judge against $\sqrt{d/n}$ with no logarithm.
+# ```{include} _warped_mean.md
+# ```
 
 
 # %%
-def descend(problem, n, steps, step_size, decay):
-    samples, schedule = (
-        problem.sample(n, repetitions, seed),
-        pl.schedules.polynomial(step_size, decay),
-    )
+def descend(problem, n, steps, step_size, decay, runs=repetitions):
+    samples, schedule = problem.sample(n, runs, seed), pl.schedules.polynomial(step_size, decay)
     track = dict(track=pl.problems.warped_squared_gradient, track_params=problem.loss.params)
     return pl.gd(problem.loss, samples, schedule, steps, **track)
 
@@ -100,34 +106,63 @@ quantile = 1 - delta, rf"{100 * (1 - delta):g}% quantile of $\|\nabla F\|^2$"
 # %%
 warped = pl.problems.warped_mean(dim)
 beta = warped.constants.smoothness
-first = step_size or 1 / beta
-stops = np.ceil(8 * (np.array(ns) / dim) ** (0.5 / (1 - decay))).astype(int)
+first, about = step_size or 1 / beta, f"{warped.name}, $d$ = {dim}"
 
-setting = dict(problem=warped, dim=dim, delta=delta, step_size=first, decay=decay)
-limits = pl.problems.warped_limits(warped, first) | dict(minimiser_norm=3 * dim**0.5)
-over_n = pl.Axis(n=ns, steps=stops, **setting, **limits).having(run=descend)
+setting = dict(problem=warped, dim=dim, delta=delta, step_size=first, decay=decay, c=0)
+setting |= pl.problems.warped_limits(warped, first) | dict(minimiser_norm=3 * dim**0.5)
+T = pl.log_grid(1, steps, 25)
+along = pl.Axis.at_once(steps=T, n=ns[-1], **setting).having(run=descend)
+descent = along.quantile(average, *quantile, frozen=at_start(warped)).judge(
+    "descent", claims.theorem_6_any_time, learning_rates.theorem_6, about=f"{about}, $n$ = {ns[-1]}"
+)
 
-rate = replace(over_n.bound(learning_rates.theorem_6), values=np.sqrt(dim / over_n.x))
+report.constants(warped, "smoothness", "gradient_variance", "bernstein")
+report.check(
+    descent,
+    expect="consistent",
+    headline=True,
+    caption="The weighted average beside $4M/A_T + 4B^2$. Given enough steps the bound falls below the first point of the curve, where a run that did not move would stay.",
+)
+
+# %% [markdown]
+# ## At the theorem's stop
+#
+# With the longest step we stop at $T = 8(n/d)^{1/(2(1-\theta))}$. A shorter step needs more time for
+# the same $A_T$, and gets up to 16 times as much. We also repeat the runs without any noise.
+
+# %%
+patience = np.clip((beta * first) ** (-1 / (1 - decay)), 1, 16)
+stops = np.ceil(8 * patience * (np.array(ns) / dim) ** (0.5 / (1 - decay))).astype(int)
+over_n = pl.Axis(n=ns, steps=stops, **setting).having(run=descend)
+silent = over_n.having(problem=pl.problems.warped_mean(dim, linear=0), runs=1, run=descend)
+
+noiseless = silent.exact(average, quantile[1])
 stopped = over_n.quantile(average, *quantile, frozen=at_start).judge(
-    "average", claims.theorem_6, rate, slope=-0.5, about=f"{warped.name}, $d$ = {dim}"
+    "average",
+    claims.theorem_6,
+    learning_rates.theorem_6,
+    slope=-0.5,
+    noiseless=noiseless,
+    about=about,
 )
 final = over_n.quantile(last, *quantile).record(
     "last_iterate", "The last iterate", algorithm="GD", about="the same runs"
 )
 
-report.constants(warped, "smoothness", "gradient_variance", "bernstein")
 with report.figure(
-    "The average that the theorem bounds, and the last iterate, on which it is silent."
+    "The average that the theorem bounds is nearly the same without noise. On the last iterate the theorem is silent."
 ) as (ax,):
     report.draw(ax, stopped, "weighted average")
     report.draw(ax, final, "last iterate")
-report.show(stopped, expect="tight", headline=True)
+    report.draw(ax, noiseless, "average without noise")
+report.show(stopped, expect="tight")
 report.show(final)
 
 # %% [markdown]
 # The average never forgets its first term, $\eta_1\|\nabla F(0)\|^2/A_T$. So it cannot fall faster than
-# $1/A_T$, and we chose $A_T$ to grow like $\sqrt n$. A last iterate that has reached the ERM falls like
-# $1/n$ instead.
+# $1/A_T$, and we chose $A_T$ to grow like $\sqrt n$. The slope is therefore the optimiser's, and says
+# nothing about the sample. What the sample costs shows in a last iterate that has reached the ERM,
+# which falls like $1/n$.
 #
 # ## Does running longer hurt?
 #
@@ -139,7 +174,7 @@ report.show(final)
 squares = pl.problems.rippled_regression(20, ripple=0, noise_level=1)
 loss = pl.problems.least_squares(20).loss  # The same function, with a faster closed form.
 longest = 1 / squares.constants.smoothness
-schedule, T = pl.schedules.polynomial(longest, 0.25), pl.log_grid(1, steps, 25)
+schedule = pl.schedules.polynomial(longest, 0.25)
 
 
 def squared_gradient(w, minimiser):
@@ -157,7 +192,9 @@ def fit(n):
 over_steps = pl.Axis.at_once(
     steps=T, problem=squares, dim=20, delta=delta, step_size=longest, decay=0.25
 )
-over_steps = over_steps.having(initial_loss=(20**0.5 + 1) ** 2, minimiser_norm=1)
+over_steps = over_steps.having(
+    initial_loss=(20**0.5 + 1) ** 2, minimiser_norm=1, c=learning_rates.PROVED_C
+)
 
 # %%
 weighted, latest, rebounds = {}, {}, {}
@@ -174,8 +211,8 @@ total = np.cumsum(schedule(np.arange(1.0, steps + 1)))[T - 1]
 
 with report.figure(
     r"Measured curves beside the shape of the bound, $1/A_T + A_T(d + \log(1/\delta))/n$, with every "
-    "constant set to 1. Given enough steps the shape turns upward at either size. The runs do so only on the "
-    "small sample.",
+    "constant set to 1. Given enough steps the shape turns upward at either size. The runs do "
+    "so only on the small sample.",
     2,
 ) as axes:
     for ax, n in zip(axes, weighted, strict=True):
@@ -198,16 +235,16 @@ for n in weighted:
 # bouncing across it. More data does not help.
 
 # %%
-control = pl.Claim("Too long a step", r"average squared gradient $\sqrt{d/n}$", role="control")
+control = pl.Claim("Too long a step", r"average squared gradient $1/A_T + B^2$", role="control")
 long_steps = over_n.having(step_size=2.5 / beta, decay=0, run=descend)
 bouncing = long_steps.quantile(average, *quantile).judge(
-    "long_step", control, pl.Bound.order(np.sqrt(dim / over_n.x)), slope=-0.5, about=warped.name
+    "long_step", control, learning_rates.theorem_6, about=warped.name
 )
 
 report.check(
     bouncing,
     expect="violated",
-    caption="Past the cap on the step, the gradient does not fall with $n$.",
+    caption="Past the cap on the step, the bound falls with $n$ and the gradient does not follow.",
 )
 
 # %% [markdown]

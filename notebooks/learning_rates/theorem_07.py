@@ -12,7 +12,8 @@
 # # Theorem 7: fast rates for gradient descent
 #
 # Under the PL condition, about $\log n$ steps of gradient descent reach the excess risk of ERM:
-# $1/n$, or $1/n^2$ with low noise. Both powers are attained, and there is no need to stop early.
+# $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. Both powers are attained, and there is no need
+# to stop early. The proof needs a unique minimiser.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -48,6 +49,9 @@ pl.check_parameters(globals(), step_size=(1e-3, 1))
 # Here $\rho^2$ is of order $V_*\ell/n + \ell^2/n^2$, with $\ell = \log(4/\delta)$.
 # :::
 #
+# ```{include} _symbols.md
+# ```
+#
 # PL of $F_S$ makes the training error fall geometrically, and smoothness passes that on to
 # $\|\nabla F_S\|^2$. Theorem 3 turns it into $\|\nabla F\|^2$, and PL of $F$ into an excess risk. So the proof
 # needs PL for both risks, and the unique minimiser of Theorem 3.
@@ -56,9 +60,10 @@ pl.check_parameters(globals(), step_size=(1e-3, 1))
 #
 # ## The experiment
 #
-# The **warped mean** of [Theorem 5](theorem_05.ipynb) is non-convex, and its risks are all PL with
-# $\mu = \mu_S = 1$ and one minimiser. As there, low noise is a family whose noise variance is $1/n$.
-# We take $T = 2\log n/\eta$ steps, which makes the first term of the bound $O(1/n^2)$.
+# ```{include} _warped_mean.md
+# ```
+#
+# Low noise is the family with $\lambda = 1/\sqrt n$. We take $T = 2\log n/\eta$ steps, which makes the first term of the bound $O(1/n^2)$.
 
 
 # %%

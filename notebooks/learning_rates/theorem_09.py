@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem 9: fast rates for the average of SGD
 #
-# Under the PL condition the average squared gradient of SGD falls like $1/n$, or $1/n^2$ with low
-# noise. The theorem asks for $n^4$ steps or more, and with its cheapest decay fewer will not do.
+# If the population risk is PL with a unique minimiser, the average squared gradient of SGD falls like
+# $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. The second rate takes $n^4$ steps at the best
+# decay, and more at any other.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -34,13 +35,15 @@ pl.check_parameters(globals(), ns=(2, 64), step_size=(None, 1))
 # %% [markdown]
 # ## The statement
 #
-# The notation is that of [Theorem 8](theorem_08.ipynb): $\mathcal{G}_T$ is the step-weighted average of
-# $\|\nabla F(w_t)\|^2$, and $C_T$ is the bound of Lemma 1.
+# The steps are $\eta_t = \eta_1t^{-\theta}$, and $\mathcal{G}_T = \sum_{t \le T}\eta_t\|\nabla F(w_t)\|^2/A_T$.
+# [Lemma 1](theorem_08.ipynb) bounds the same sum for $F_S$ by
+# $C_T = 4M + 8\beta\sigma^2Q_T + 24G^2\log(2/\delta)$, where $M$ bounds the loss at 0.
 #
 # :::{admonition} Theorem 9, in our statement
 # :class: theorem
 #
-# Keep the hypotheses of Theorem 8. Let $F$ and $n$ be as in [Theorem 3](theorem_03.ipynb), and suppose
+# Let [Assumptions 2, 4 and 5](index.md#the-assumptions) hold, with $f \ge 0$. Run SGD from 0 with
+# $0 < \theta < 1$ and $\eta_1 \le 1/(2\beta)$. Let $F$ and $n$ be as in [Theorem 3](theorem_03.ipynb), and suppose
 # that the iterates stay within distance $R$ of $w^*$. With probability $1 - \delta$, and both terms
 # taken at $\delta/2$,
 #
@@ -52,9 +55,22 @@ pl.check_parameters(globals(), ns=(2, 64), step_size=(None, 1))
 # excess risks is at most $\mathcal{G}_T/(2\mu)$.
 # :::
 #
-# The paper's text asks for PL of the empirical risk. The proof goes through Theorem 3, which needs
-# PL of $F$ and a unique minimiser. PL of the one sample at hand is not enough for that: the quartic
-# of [Theorem 5](theorem_05.ipynb) has it whenever the sample mean is not zero.
+# ```{include} _symbols.md
+# ```
+#
+# The proof is one line: Theorem 3 gives $\|\nabla F\|^2 \le 8\|\nabla F_S\|^2 + 2\rho^2$ at every iterate, and
+# Lemma 1 bounds the average of the first term.
+#
+# :::{admonition} Which risk has to be PL?
+# :class: dropdown
+#
+# The paper's text asks for PL of the empirical risk, while Theorem 3 needs PL of $F$. We know of no
+# example that separates the two. The natural candidate is $f = w^4/4 - w(z + z')/2$ with fair signs $z$.
+# Its $F$ is not PL, its $F_S$ is PL whenever the sample mean $\bar z$ is not zero, and its ERM has excess
+# risk $|\bar z|^{4/3}/4$, of order $n^{-2/3}$. But rescaling $w$ by $\bar z^{1/3}$ shows that
+# $\mu_S \approx 0.49|\bar z|^{2/3}$, which is of order $n^{-1/3}$. So that excess risk is of order
+# $1/(\mu_Sn)$, just what a bound in terms of $\mu_S$ would say.
+# :::
 #
 # ## What enough steps means
 #
@@ -72,9 +88,12 @@ report.table(
 # %% [markdown]
 # ## The experiment
 #
-# We run $\theta = 1/2$ and $T = n^4$, which confines us to small samples. The problem is the non-convex
-# **warped mean**, whose risks are all PL, with the $G$ and $\sigma$ found for Theorem 8. Low noise is the
-# family of [Theorem 5](theorem_05.ipynb), whose noise variance is $1/n$.
+# ```{include} _warped_mean.md
+# ```
+#
+# Its $G$ and $\sigma$ are derived for [Theorem 8](theorem_08.ipynb). Low noise is the family with
+# $\lambda = 1/\sqrt n$. We run $\theta = 1/2$ and $T = n^4$, which confines us to small samples, and repeat the
+# runs without any noise.
 
 # %%
 fixed = pl.problems.warped_mean(dim)
@@ -115,6 +134,9 @@ at_start = (fixed.gradient(np.zeros(dim)) ** 2).sum()
 over_n = pl.Axis(n=ns, steps=[n**4 for n in ns], decay=0.5)
 noisy, quiet = over_n.having(problem=fixed, run=train), over_n.having(problem=shrinking, run=train)
 
+silent = over_n.having(problem=pl.problems.warped_mean(dim, linear=0), runs=1, run=train)
+noiseless = silent.exact(average, quantile[1])
+
 slow = noisy.quantile(average, *quantile, frozen=at_start).judge(
     "fixed_noise", claims.theorem_9, bound, fit=1, about="the warped mean, fixed noise"
 )
@@ -124,6 +146,7 @@ fast = quiet.quantile(average, *quantile, frozen=at_start).judge(
     bound,
     slope=-2,
     fit=1,
+    noiseless=noiseless,
     about="the warped mean, low noise",
 )
 
@@ -135,13 +158,75 @@ with report.figure(
         report.draw(ax, finding, "weighted average")
         report.draw(ax, runs.quantile(last, *quantile), "last iterate")
         ax.set_title(title)
-report.show(slow, expect="consistent")
-report.show(fast, expect="tight", headline=True)
+report.show(slow, fast, expect=["consistent", "tight"])
 
 # %% [markdown]
-# On samples this small, much of each average is the cost of the start, $1/A_T \asymp 1/n^2$. With fixed
-# noise the slope therefore lies between $-2$ and $-1$, and we judge that curve by the bound alone.
+# On samples this small, much of each average is the cost of the start, $1/A_T \asymp 1/n^2$. The
+# low-noise slope is the same without noise, so it says nothing about the sample.
 #
+# ## What the sample adds
+#
+# Near $w^*$ the true gradient at the ERM is minus the empirical gradient at $w^*$, whose mean square is
+# $2V_*/n$ on this problem. So the mean of $\mathcal{G}_T$ should be that of the noiseless run, plus this floor.
+
+# %%
+floor = 2 * fixed.constants.gradient_variance / over_n.x
+law = pl.Claim(
+    "The start plus the floor",
+    "mean of the average: the noiseless run's $+ 2V_*/n$",
+    algorithm="SGD",
+)
+means = noisy.mean(average, r"mean of $\mathcal{G}_T$", frozen=at_start)
+added = means.predict(
+    "floor",
+    law,
+    noiseless.curve.values + floor,
+    band=(0.75, 1.25),
+    about="the warped mean, fixed noise",
+)
+
+with report.figure("The noiseless run falls away like $1/n^2$, and leaves the floor of $1/n$.") as (
+    ax,
+):
+    report.draw(ax, added, "with noise")
+    report.draw(ax, noiseless, "without noise")
+report.show(added, expect="consistent", headline=True)
+
+# %% [markdown]
+# ## Other decays
+#
+# Running $n^5$ or $n^8$ steps is out of reach, but those counts come from one fact, which we can test:
+# the first term falls like $T^{-\min(\theta, 1 - \theta)}$. For $\theta < 1/2$ that is the cost of the noise, so
+# we put $w^* = 0$ and start at the optimum. The noise $zz'$ ($\lambda = 0$, $\kappa = 1$) on 256 points keeps
+# the floor out of sight.
+
+# %%
+near = pl.problems.warped_mean(dim, centre=0, linear=0, product=1)
+over_steps = pl.Axis.at_once(steps=pl.log_grid(64, 8192, 8), problem=near, n=256)
+
+
+def at_decay(decay):
+    averages = over_steps.having(decay=decay, run=train).quantile(average, *quantile, frozen=0)
+    return averages.judge(
+        f"decay_{100 * decay:.0f}",
+        claims.theorem_9_any_time,
+        bound,
+        slope=-min(decay, 1 - decay),
+        noiseless=0,
+        about=rf"from the optimum, $\theta$ = {decay}",
+    )
+
+
+decays = {decay: at_decay(decay) for decay in (0.25, 0.4, 0.6, 0.75)}
+
+with report.figure(
+    "The average against the number of steps. The decays 0.4 and 0.6 share one slope, and 0.25 and 0.75 a flatter one."
+) as (ax,):
+    for decay, finding in decays.items():
+        report.draw(ax, finding.curve, rf"$\theta$ = {decay}")
+report.show(*decays.values(), expect="tight", headline=True)
+
+# %% [markdown]
 # ## Control: too few steps
 #
 # The first term alone makes $\mathcal{G}_T \ge \eta_1\|\nabla F(0)\|^2/A_T$. With $T = n^2$ steps, the average
@@ -161,7 +246,7 @@ final = runs.quantile(last, *quantile).record(
 with report.figure("With fewer steps the average is slow, but the last iterate is not.") as (ax,):
     report.draw(ax, hurried, "weighted average")
     report.draw(ax, final, "last iterate")
-report.show(hurried, expect="violated", headline=True)
+report.show(hurried, expect="violated")
 report.show(final)
 
 # %% [markdown]

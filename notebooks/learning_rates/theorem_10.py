@@ -11,13 +11,14 @@
 # %% [markdown]
 # # Theorem 10: fast rates for the last iterate of SGD
 #
-# Under the PL condition, $n^2$ steps of SGD give an excess risk of $1/n$, or $1/n^2$ with low noise.
-# Both powers show in the runs, provided that the steps are long enough for the PL constant.
+# If both risks are PL and the minimiser is unique, about $n$ steps of SGD give an excess risk of $1/n$,
+# and about $n^2$ steps give $1/n^2$ when the noise shrinks as $n$ grows. Both powers are attained, provided
+# that the steps are long enough for the PL constant.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
 repetitions: int = 400  # Runs behind each point, each on a fresh sample
-ns: list[int] = [8, 16, 32, 64, 128, 256]  # Sample sizes; a run makes n squared steps
+ns: list[int] = [8, 16, 32, 64, 128, 256]  # Sample sizes; a run makes about n squared steps
 dim: int = 6  # Dimension of the warped mean
 delta: float = 0.1  # The bound may fail with this probability
 
@@ -56,6 +57,9 @@ pl.check_parameters(globals(), ns=(2, 4096))
 # For $T \asymp n^2$ this is $O(V_*u/n + u^2/n^2)$.
 # :::
 #
+# ```{include} _symbols.md
+# ```
+#
 # The theorem follows from the lemma as [Theorem 7](theorem_07.ipynb) does. The paper's text asks for
 # PL of the empirical risk; the step through Theorem 3 also needs PL of $F$ and a unique minimiser.
 # The logarithms here come from our proof, and the paper's may differ.
@@ -87,9 +91,13 @@ pl.check_parameters(globals(), ns=(2, 4096))
 #
 # ## The experiment
 #
-# The non-convex **warped mean** has $\mu = \mu_S = 1$, and the $G$ and $\sigma$ found for
-# [Theorem 8](theorem_08.ipynb). Low noise is the family of [Theorem 5](theorem_05.ipynb), whose noise
-# variance is $1/n$. Every run makes $T = n^2$ steps.
+# ```{include} _warped_mean.md
+# ```
+#
+# Its $G$ and $\sigma$ are derived for [Theorem 8](theorem_08.ipynb). Low noise is the family with
+# $\lambda = 1/\sqrt n$. Here the noise of SGD adds about $16n/T$ times the excess risk of ERM. We take
+# $T = n^2/2 + 64n$, where the second term keeps that share under a quarter on the small samples too. We
+# also repeat the runs without any noise.
 
 
 # %%
@@ -124,33 +132,53 @@ percent = f"{100 * (1 - delta):g}% quantile of the "
 quantile = 1 - delta, percent + "excess risk"
 at_start, about = fixed.excess(np.zeros(dim)), f"the warped mean, $d$ = {dim}, with "
 
-noisy = pl.Axis(n=ns, steps=[n * n for n in ns], problem=fixed)
+silent = pl.problems.warped_mean(dim, linear=0)
+
+
+def rate(id, claim, axis, slope, about):
+    noiseless = axis.having(problem=silent, runs=1).exact(excess, "excess risk without noise")
+    risks = axis.quantile(excess, *quantile, frozen=at_start)
+    return risks.judge(id, claim, bound, slope=slope, fit=1, noiseless=noiseless, about=about)
+
+
+noisy = pl.Axis(n=ns, steps=[n * n // 2 + 64 * n for n in ns], problem=fixed)
 quiet = noisy.having(problem=lambda n: pl.problems.warped_mean(dim, linear=n**-0.5))
 
-slow = noisy.quantile(excess, *quantile, frozen=at_start).judge(
-    "fixed_noise", claims.theorem_10, bound, fit=1, about=about + "fixed noise"
-)
-fast = quiet.quantile(excess, *quantile, frozen=at_start).judge(
-    "low_noise", claims.theorem_10_low_noise, bound, fit=1, about=about + "low noise"
-)
+slow = rate("fixed_noise", claims.theorem_10, noisy, -1, about + "fixed noise")
+fast = rate("low_noise", claims.theorem_10_low_noise, quiet, -2, about + "low noise")
 
 report.plot(
-    slow,
     fast,
-    caption="Fixed noise, then noise that shrinks. The bound is far above both, since its constants "
+    slow,
+    caption="Noise that shrinks, then fixed noise. The bound is far above both, since its constants "
     "allow for the largest gradient at every step.",
 )
-report.show(slow, expect="consistent", headline=True)
-report.show(fast, expect="consistent", headline=True)
+report.show(fast, expect="tight", headline=True)
+report.show(slow, expect="tight", headline=True)
 
 # %% [markdown]
-# Expect slopes a little steeper than $-1$ and $-2$. On small samples, the noise of SGD adds to the
-# error of ERM, and it fades faster. For that reason we judge these curves by the bound alone.
+# ## Remark 15: a shorter run
 #
+# The paper remarks that a shorter run still has a fast rate. Our copy has lost the two formulas of that
+# remark. In our statement, $T \asymp n$ makes the first term $O(1/n)$, so with fixed noise the $n^2$ steps buy
+# only a constant factor. We take $T = 16n$, on samples four times as large.
+
+# %%
+brief = pl.Axis(n=[4 * n for n in ns], problem=fixed).having(steps=lambda n: 16 * n)
+remark = rate("short_run", claims.theorem_10, brief, -1, about + "fixed noise and $T = 16n$")
+
+report.check(
+    remark,
+    expect="tight",
+    headline=True,
+    caption="Sixteen drawn pairs for each point keep the rate of $1/n$.",
+)
+
+# %% [markdown]
 # ## The lemma, and the confidence
 #
-# On a small sample we can afford more runs. They show the optimisation error against $T$, and the
-# excess risk against $\delta$.
+# The lemma's bound is a multiple of $1/(T + t_0)$, so we draw the optimisation error against that sum. On
+# a small sample we can also afford more runs, which show the excess risk against $\delta$.
 
 
 # %%
@@ -160,12 +188,20 @@ def error(problem, steps, runs=repetitions):
     return risk(train(problem, samples, steps).iterates) - risk(best)[:, None]
 
 
+T, known = pl.log_grid(128, 4096, 6), limits(fixed)
 over_steps = pl.Axis.at_once(
-    steps=pl.log_grid(16, 8192, 10), problem=fixed, delta=delta, **limits(fixed)
+    "$T + t_0$", end=T + known["offset"], steps=T, problem=fixed, delta=delta, **known
 )
+noiseless = over_steps.having(problem=silent, runs=1).exact(error, "error without noise")
 errors = over_steps.quantile(error, 1 - delta, percent + "optimisation error", frozen=at_start)
 optimisation = errors.judge(
-    "lemma_3", claims.lemma_3, learning_rates.lemma_3, fit=0.35, about="the warped mean at $n$ = 32"
+    "lemma_3",
+    claims.lemma_3,
+    learning_rates.lemma_3,
+    slope=-1,
+    fit=1,
+    noiseless=noiseless,
+    about="the warped mean at $n$ = 32",
 )
 
 deltas = np.geomspace(0.5, min(1 / repetitions, 0.25), 6)
@@ -178,9 +214,8 @@ confidence = tails.judge("delta", claims.theorem_10, bound, about="the warped me
 report.check(
     optimisation,
     confidence,
-    expect="consistent",
-    caption="Once $T$ is well past $t_0$, the optimisation error falls like $1/T$. More confidence "
-    "costs little.",
+    expect=["tight", "consistent"],
+    caption="The optimisation error falls like $1/(T + t_0)$. More confidence costs little.",
 )
 
 # %% [markdown]
@@ -188,11 +223,11 @@ report.check(
 #
 # The steps depend on $\mu_S$, which is rarely known. Remove the warp, so that the risk is a quadratic
 # with $\mu_S = 1$ exactly, and believe that $\mu_S = 20$. The steps are then $0.2/(t + t_0)$, and the start
-# is forgotten like $T^{-0.4} = n^{-0.8}$, however low the noise is.
+# is forgotten like $T^{-0.4}$. After $n^2$ steps that is $n^{-0.8}$, however low the noise is.
 
 # %%
 control = pl.Claim("An overstated PL constant", "excess risk $1/n^2$", role="control")
-misled = noisy.having(
+misled = pl.Axis(n=ns, steps=[n * n for n in ns]).having(
     problem=lambda n: pl.problems.warped_mean(warp=0, linear=n**-0.5), believed_pl=20
 )
 short = misled.quantile(excess, *quantile).judge(

@@ -4,16 +4,20 @@ The constants come from proving each result again, and the paper's own may diffe
 holds with probability 1 - δ. Any of n, d = ``dim``, δ and T = ``steps`` may be an array.
 
 - ℓ = log(4/δ), B = √(8V*ℓ/n) + 4D*ℓ/n and ρ = μ/n + 2B.
-- L = d + log(8 log₂(√2Rn + 1)/δ) and ε = γ(√(L/n) + L/n), with R = ``radius`` ≥ 1/n and
-  γ = ``gamma`` from Assumption 1. The true ε has an unknown factor, so it gives only an order.
+- L = d + log(8 log₂(√2Rn + 1)/δ) and ε = cγ(√(L/n) + L/n), with R = ``radius`` ≥ 1/n and
+  γ = ``gamma`` from Assumption 1. Without ``c``, a bound with ε is only an order. With
+  ``c=PROVED_C`` it is explicit. So it is with ``c=0``, for a problem whose gradient gap is nowhere
+  larger than at w*, such as the warped mean.
 - The steps are η_t = η₁/t^θ, with η₁ = ``step_size`` and θ = ``decay``. A_T and Q_T are the sums
   of the first T steps and of their squares, and 𝒢_T = Σ η_t‖∇F(w_t)‖²/A_T.
 - M = ``initial_loss`` bounds f(0; z, z') for every pair. The loss is non-negative.
 - G = ``gradient_bound`` and σ² = ``variance`` are those of Assumption 5, for every sample.
 
-The bounds with ρ also need a unique minimiser, and an n above a threshold whose constant is
-unknown. Neither is checked.
+The bounds with ρ also need a unique minimiser, and an n so large that ε ≤ μ/2. Neither is
+checked.
 """
+
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,6 +28,7 @@ from pairlib._base.checks import Array
 from pairlib.bounds._bound import Bound, at_most, axis, confidence
 from pairlib.bounds._constants import Constants
 
+PROVED_C = 160  # What the book's proof of Theorem 1 gives. It is far from the best possible.
 _NOISE = ("gradient_variance", "bernstein")
 
 
@@ -70,6 +75,7 @@ def theorem_1(
     radius: ArrayLike,
     distance: ArrayLike,
     gamma: float,
+    c: float | None = None,
 ) -> Bound:
     """Theorem 1: ∇F - ∇F_S moves by order ε·max(r, 1/n) within r = ``distance`` of w*."""
     size = axis("n", n, 2)
@@ -78,7 +84,8 @@ def theorem_1(
     reach = np.maximum(axis("distance", distance, 0), 1 / size)
     # An unknown γ comes from an unknown β, which the caller reports.
     scale = gamma if gamma != gamma else checks.positive("gamma", gamma)
-    return Bound.order(scale * (np.sqrt(share) + share) * reach)
+    shape = scale * (np.sqrt(share) + share) * reach
+    return Bound.order(shape) if c is None else Bound.explicit(checks.number("c", c, 0) * shape)
 
 
 def theorem_2(
@@ -90,9 +97,10 @@ def theorem_2(
     radius: ArrayLike,
     distance: ArrayLike,
     gamma: float,
+    c: float | None = None,
 ) -> Bound:
     """Theorem 2: ‖∇F - ∇F_S‖ is of order ε·max(r, 1/n) + B within r = ``distance`` of w*."""
-    moved = theorem_1(n=n, dim=dim, delta=delta, radius=radius, distance=distance, gamma=gamma)
+    moved = theorem_1(n=n, dim=dim, delta=delta, radius=radius, distance=distance, gamma=gamma, c=c)
     return moved + Bound.explicit(_floor(constants, n, delta), constants.known(*_NOISE))
 
 
@@ -109,10 +117,11 @@ def theorem_4(
     delta: ArrayLike,
     radius: ArrayLike,
     gamma: float,
+    c: float | None = None,
 ) -> Bound:
     """Theorem 4: at an interior ERM, ‖∇F‖ is of order εR + B."""
     return theorem_2(
-        constants, n=n, dim=dim, delta=delta, radius=radius, distance=radius, gamma=gamma
+        constants, n=n, dim=dim, delta=delta, radius=radius, distance=radius, gamma=gamma, c=c
     )
 
 
@@ -133,12 +142,13 @@ def theorem_6(
     decay: float,
     initial_loss: float,
     minimiser_norm: float,
+    c: float | None = None,
 ) -> Bound:
     """Theorem 6: GD has 𝒢_T of order 4M/A_T + 4ε²R² + 4B², with R = ‖w*‖ + √(2MA_T)."""
     total, most = _step_sum(steps, step_size, decay), axis("initial_loss", initial_loss, 0)
     reach = axis("minimiser_norm", minimiser_norm, 0) + np.sqrt(2 * most * total)
     descent = Bound.explicit(4 * most / total, _cap(constants, step_size, 1) | _decays(decay))
-    return descent + _statistical(constants, n, dim, delta, reach)
+    return descent + _statistical(constants, n=n, dim=dim, delta=delta, reach=reach, c=c)
 
 
 def theorem_7(
@@ -243,6 +253,7 @@ def theorem_8(
     minimiser_norm: float,
     gradient_bound: float,
     variance: float,
+    c: float | None = None,
 ) -> Bound:
     """Theorem 8: SGD has 𝒢_T of order 2C_T/A_T + 4ε²R² + 4B², with R = ‖w*‖ + W_T, all at δ/3."""
     third = confidence(delta) / 3
@@ -262,7 +273,7 @@ def theorem_8(
     # An unknown β makes W_T unknown too, and is reported by the descent term.
     reach = axis("minimiser_norm", minimiser_norm, 0) + np.nan_to_num(travelled.values)
     descent = (descent * (2 / _step_sum(steps, step_size, decay))).requiring(_decays(decay))
-    return descent + _statistical(constants, n, dim, third, reach)
+    return descent + _statistical(constants, n=n, dim=dim, delta=third, reach=reach, c=c)
 
 
 def theorem_9(
@@ -318,6 +329,37 @@ def theorem_10(
     return _last_iterate(constants, n, half, error)
 
 
+def growth_excess(
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    radius: ArrayLike,
+    gamma: float,
+    growth: float,
+    c: float | None = None,
+) -> Bound:
+    """Ours, for any set of minimisers: ERM has excess risk at most 2(B + εR)²/μ.
+
+    In place of PL, F - F* is at least μ/2 times the squared distance to that set, with
+    μ = ``growth``. Both this and the ERM are on the ball of radius R/2 around 0.
+    """
+    gap = theorem_4(constants, n=n, dim=dim, delta=delta, radius=radius, gamma=gamma, c=c)
+    return gap * (2 * gap.values / checks.positive("growth", growth))
+
+
+def symmetric_excess(
+    constants: Constants, *, n: ArrayLike, delta: ArrayLike, growth: float
+) -> Bound:
+    """Ours: as ``growth_excess``, but at most 2ρ²/μ if symmetries of f link all the minimisers.
+
+    This needs an n so large that ε ≤ μ/4, which is not checked.
+    """
+    curved = replace(constants, pl=checks.positive("growth", growth))
+    return theorem_5(curved, n=n, delta=delta) * 4
+
+
 def _floor(constants: Constants, n: ArrayLike, delta: ArrayLike) -> Array:
     """Return B."""
     share = np.log(4 / confidence(delta)) / axis("n", n, 2)
@@ -329,13 +371,19 @@ def _rho(constants: Constants, n: ArrayLike, delta: ArrayLike) -> Array:
 
 
 def _statistical(
-    constants: Constants, n: ArrayLike, dim: ArrayLike, delta: ArrayLike, reach: Array
+    constants: Constants,
+    *,
+    n: ArrayLike,
+    dim: ArrayLike,
+    delta: ArrayLike,
+    reach: Array,
+    c: float | None,
 ) -> Bound:
     """Return 4ε²R² + 4B². A β-smooth loss has γ = β/log 2."""
     gamma = constants.smoothness / np.log(2)
-    moved = theorem_1(n=n, dim=dim, delta=delta, radius=reach, distance=reach, gamma=gamma)
+    moved = theorem_1(n=n, dim=dim, delta=delta, radius=reach, distance=reach, gamma=gamma, c=c)
     values = 4 * moved.values**2 + 4 * _floor(constants, n, delta) ** 2
-    return Bound.order(values, constants.known(*_NOISE))
+    return Bound(values, moved.is_explicit).requiring(constants.known(*_NOISE))
 
 
 def _last_iterate(constants: Constants, n: ArrayLike, delta: ArrayLike, error: Bound) -> Bound:

@@ -14,7 +14,7 @@ from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
 from pairlib.bounds._constants import Constants
 
-_NUMBERS_AT_ONCE = 2_000_000
+NUMBERS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +85,7 @@ class Problem:
         n, count = checks.integer("n", n, 2), checks.integer("repetitions", repetitions, 1)
         check_memory(16.0 * n * self.width, "One sample")
         check_work(float(count) * n * self.width, "Drawing these samples")
-        rng, most = generator(seed, "samples", n), max(_NUMBERS_AT_ONCE // (n * self.width), 1)
+        rng, most = generator(seed, "samples", n), max(NUMBERS_AT_ONCE // (n * self.width), 1)
         sizes = np.diff([*range(0, count, most), count])
         return np.concatenate([measure(self.draw(rng, (size, n))) for size in sizes])
 

@@ -4,16 +4,17 @@ With residuals e = ⟨w, x⟩ - y, the loss is f = (e - e')²/4 + a·sin²(e - e
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
+from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss, Objective
 from pairlib.bounds._constants import Constants
 from pairlib.noise import Noise, gaussian, signs
-from pairlib.problems._problem import Problem
+from pairlib.problems._problem import NUMBERS_AT_ONCE, Problem
 
 _SINC_DIP = 0.21724  # sin(t)/t never falls below minus this.
 
@@ -85,6 +86,21 @@ def rippled_regression(dim: int, *, ripple: float = 1.0, noise_level: float = 0.
     law = _law(centre, signs(), signs(), s)
     name = "the rippled regression"
     return Problem(name, loss, law, risk, gradient, minimiser=centre.copy(), constants=constants)
+
+
+def normal_covariances(n: int, dim: int, repetitions: int, seed: Seed = 0) -> Iterator[Array]:
+    """Yield sample covariances of n standard normal points, in stacks (some, dim, dim).
+
+    These are the Hessians of F_S for ``least_squares``, and their cost does not grow with n.
+    """
+    free, dim = checks.integer("n", n, 2) - 1, checks.integer("dim", dim, 1)
+    count, rng = checks.integer("repetitions", repetitions, 1), generator(seed, "wishart", n, dim)
+    diagonal, most = np.arange(min(free, dim)), max(NUMBERS_AT_ONCE // dim**2, 1)
+    for size in np.diff([*range(0, count, most), count]):
+        # Bartlett's decomposition: the triangular factor of the centred points, drawn directly.
+        factor = np.triu(rng.standard_normal((size, len(diagonal), dim)))
+        factor[:, diagonal, diagonal] = rng.chisquare(free - diagonal, (size, len(diagonal))) ** 0.5
+        yield factor.swapaxes(1, 2) @ factor / free
 
 
 def _law(

@@ -23,11 +23,14 @@ def warped_limits(problem: Problem, step_size: float) -> dict[str, float]:
     """M, G and σ² for a run from 0 on ``warped_mean``, named as the learning-rates bounds ask.
 
     ``step_size`` is the longest step, at most 1/β. An update then moves each coordinate towards
-    the best value for the drawn pair and never past it, so no pair's loss ever exceeds M, and
-    ‖∇f‖² ≤ 2βM. The noise is nowhere larger than D*.
+    the best value for the drawn pair, and never past it. So the run stays between its start and
+    those values, which bounds every pair's loss f, and ‖∇f‖² ≤ 2βf. The noise is at most D*.
     """
-    known, ones = problem.constants, np.ones(problem.width)
-    corners = [(ones, ones), (ones, -ones), (-ones, -ones)]
-    worst = max(float(problem.loss.values(np.zeros(problem.dim), *pair)) for pair in corners)
-    square = 2 * known.smoothness * checks.positive("step_size", step_size) * worst
-    return {"initial_loss": worst, "gradient_bound": square**0.5, "variance": known.bernstein**2}
+    centre, warp, linear, product = np.reshape(problem.loss.params, (-1, 4)).T
+    start, largest = abs(centre + warp * np.tanh(centre)), abs(linear) + abs(product)
+    initial, ever = (
+        ((reach + largest) ** 2).sum() / 2 for reach in (start, np.fmax(start, largest))
+    )
+    known = problem.constants
+    square = 2 * known.smoothness * checks.positive("step_size", step_size) * ever
+    return {"initial_loss": initial, "gradient_bound": square**0.5, "variance": known.bernstein**2}

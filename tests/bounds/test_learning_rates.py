@@ -207,3 +207,71 @@ def test_lemmas_1_and_2_hold_on_every_path_of_a_short_run():
     run |= {"initial_loss": 2, "gradient_bound": 2**0.5, "variance": 1}
     assert total.max() <= bounds.lemma_1(pl.Constants(smoothness=1), **run).values
     assert abs(w).max() <= bounds.lemma_2(pl.Constants(smoothness=1), **run).values
+
+
+def test_a_value_of_c_makes_the_orders_explicit():
+    for name in ("theorem_2", "theorem_4", "theorem_6", "theorem_8"):
+        assert call(name, c=1).is_explicit
+        assert call(name, c=1).values == call(name).values
+    assert call("theorem_4", c=0).values == pytest.approx(floor(37, 0.05))
+    expected = 160 * 7 * epsilon(37, 3, 0.05, 7, GAMMA) + floor(37, 0.05)
+    assert call("theorem_4", c=bounds.PROVED_C).values == pytest.approx(expected)
+
+
+def test_the_proof_of_theorem_1_adds_up():
+    levels = np.arange(1, 200)
+    links = 2.0 ** (1 - levels) * (np.log(15) + 2 * levels * np.log(2))
+    assert 2 * 2 * 3.5 * links.sum() <= 154 <= bounds.PROVED_C
+    reach = np.geomspace(1, 1e12, 500)
+    assert (np.ceil(np.log2(reach)) + 1 <= 4 * np.log2(2**0.5 * reach + 1)).all()
+
+
+def test_the_warped_means_gradient_gap_is_largest_at_the_optimum():
+    """This is what lets its chapters take c = 0, and no threshold on n."""
+    problem = pl.problems.warped_mean(3, product=1)
+    risk = pl.EmpiricalRisk(problem.loss, problem.sample(7))
+    w = np.vstack([problem.minimiser, np.random.default_rng(0).normal(3, 2, (2000, 3))])
+    assert np.linalg.norm(problem.gradient(w) - risk.gradient(w), axis=1).argmax() == 0
+
+
+def test_the_bounds_without_a_unique_minimiser():
+    known, at = replace(KNOWN, pl=math.nan), {"n": 37, "delta": 0.05, "growth": MU}
+    anywhere = bounds.growth_excess(known, dim=3, radius=7, gamma=GAMMA, c=1, **at)
+    gap = floor(37, 0.05) + 7 * epsilon(37, 3, 0.05, 7, GAMMA)
+    assert anywhere.values == pytest.approx(2 * gap**2 / MU)
+    symmetric = bounds.symmetric_excess(known, **at)
+    assert symmetric.values == pytest.approx(2 * rho(37, 0.05) ** 2 / MU)
+    assert anywhere.broken == symmetric.broken == ()
+
+
+@pytest.mark.parametrize("n", [4, 64, 4096])
+def test_a_change_of_sign_keeps_the_fast_rate_and_a_flat_valley_only_the_slow_one(n):
+    """Both by the exact law of the mean of n signs, whose midpoints are u."""
+    means, chances = np.linspace(-1, 1, n + 1), stats.binom.pmf(np.arange(n + 1), n, 0.5)
+    at, s = {"n": n, "delta": 0.01}, n**-0.5
+    # f = (w² - 1 - su)²/2 has minimisers ±1, growth 1, and an ERM with w² = 1 + s·mean.
+    known = pl.Constants(gradient_variance=2 * s * s, bernstein=2 * s)
+    bound = bounds.symmetric_excess(known, growth=1, **at).values
+    assert chances[(s * means) ** 2 / 2 > bound].sum() <= 0.01
+    # f = a²/2 - ua·sin b is 6-smooth on the ball of radius 3, and has no noise at 0.
+    silent, excess = pl.Constants(gradient_variance=0, bernstein=0), means**2 / 2
+    ball = {"dim": 2, "radius": 6, "gamma": 6 / math.log(2), "c": bounds.PROVED_C}
+    assert excess.max() <= bounds.growth_excess(silent, growth=1, **ball, **at).values
+    assert chances[excess > bounds.symmetric_excess(silent, growth=1, **at).values].sum() > 0.1
+
+
+@pytest.mark.parametrize("mean", [0.5, 0.01, 1e-4])
+def test_the_quartics_empirical_pl_constant_shrinks_with_the_sample_mean(mean):
+    w, best = np.linspace(-2, 2, 400_000), mean ** (1 / 3)
+    w = w[abs(w - best) > 1e-3]
+    error = (w**4 - best**4) / 4 - mean * (w - best)
+    pl_constant = ((w**3 - mean) ** 2 / (2 * error)).min()
+    assert pl_constant == pytest.approx(0.49 * mean ** (2 / 3), rel=0.01)
+
+
+@pytest.mark.parametrize("k", range(3, 12))
+def test_rare_spikes_meet_bernsteins_condition(k):
+    p = 0.1 / 1000
+    spike = integrate.quad(lambda x: abs(x - p) ** k * math.exp(-x), 0, 200)[0]
+    moment = p * spike + (1 - p) * p**k  # A midpoint's moment is no larger.
+    assert moment <= math.factorial(k) / 2 * (p - p * p / 2) * 3 ** (k - 2)

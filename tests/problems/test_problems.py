@@ -115,7 +115,7 @@ def test_sub_weibull_draws_have_the_stated_law(tail):
 def test_measuring_in_stacks_sees_every_sample_once(monkeypatch):
     problem = pl.problems.location(pl.noise.gaussian())
     whole = problem.over_samples(lambda stack: stack, 10, 7, seed=3)
-    monkeypatch.setattr("pairlib.problems._problem._NUMBERS_AT_ONCE", 30)
+    monkeypatch.setattr("pairlib.problems._problem.NUMBERS_AT_ONCE", 30)
     assert problem.over_samples(lambda stack: [len(stack)], 10, 7).tolist() == [3, 3, 1]
     assert whole.shape == (7, 10, 1)
     np.testing.assert_array_equal(problem.over_samples(lambda stack: stack, 10, 7, seed=3), whole)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import pairlib as pl
 from pairlib.problems import least_squares, rippled_regression, warped_squared_gradient
@@ -116,3 +117,31 @@ def test_the_tracked_squared_gradient_gives_the_weighted_average():
     squares = (problem.gradient(run.iterates[0, :-1]) ** 2).sum(axis=1)
     expected = np.average(squares, weights=schedule(np.arange(1.0, 21)))
     assert run.tracked[0, -1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("n", "dim"), [(2, 1), (3, 5), (9, 4)])
+def test_normal_covariances_have_the_law_of_sample_covariances(n, dim):
+    drawn = np.concatenate(list(pl.problems.normal_covariances(n, dim, 4000)))
+    points = np.random.default_rng(0).normal(size=(4000, dim, n))
+    direct = np.array([np.atleast_2d(np.cov(sample)) for sample in points])
+    assert drawn.shape == direct.shape
+    for feature in (lambda a: np.linalg.eigvalsh(a)[:, -1], lambda a: a[:, -1, 0]):
+        assert stats.ks_2samp(feature(drawn), feature(direct)).pvalue > 0.001
+
+
+def test_a_polar_grid_lies_on_its_circles():
+    grid = pl.problems.polar_grid([1, 2], [1, 3], 4)
+    expected = [[2, 2], [1, 3], [0, 2], [1, 1], [4, 2], [1, 5], [-2, 2], [1, -1]]
+    assert grid == pytest.approx(np.array(expected))
+
+
+@pytest.mark.parametrize("shape", [{}, {"centre": 0, "linear": 0, "product": 1}, {"centre": -0.1}])
+def test_the_limits_of_a_warped_run_hold_for_every_pair_at_every_step(shape):
+    problem = pl.problems.warped_mean(**shape)
+    step = 1 / problem.constants.smoothness
+    limits, pairs = pl.problems.warped_limits(problem, step), ([[1], [1], [-1]], [[1], [-1], [-1]])
+    run = pl.sgd(problem.loss, problem.sample(8, 50), pl.schedules.constant(step), np.arange(60))
+    gradients = problem.loss.gradients(run.iterates[:, :, None], *pairs)[..., 0]
+    assert limits["initial_loss"] == pytest.approx(problem.loss.values([0], *pairs).max())
+    assert step**0.5 * abs(gradients).max() <= limits["gradient_bound"]
+    assert (np.ptp(gradients, axis=-1).max() / 2) ** 2 <= limits["variance"]

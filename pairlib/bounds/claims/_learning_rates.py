@@ -197,3 +197,21 @@ theorem_8_fast_decay = _case(theorem_8, rf"{_AVERAGE} $\sqrt{{d/n}}$ for $\theta
 theorem_9_low_noise = _case(theorem_9, rf"{_AVERAGE} $\log n/n^2$", "low noise")
 theorem_9_any_time = _case(theorem_9, rf"{_AVERAGE} $T^{{-\min(\theta, 1-\theta)}} + V_*/n$")
 theorem_10_low_noise = _case(theorem_10, _FAST_EXCESS, "low noise")
+
+growth_excess = Claim(
+    "Excess risk with many minimisers",
+    "excess risk $d/n$",
+    assumes="sub-exponential, Bernstein, quadratic growth",
+    algorithm="ERM",
+    status="holds",
+    role="repair",
+    chapter="beyond/symmetry",
+    uses=("Theorem 2",),
+)
+
+symmetric_excess = replace(
+    growth_excess,
+    statement="Excess risk with a symmetry",
+    rate=r"excess risk $V_*\log(1/\delta)/n + \log^2(1/\delta)/n^2$",
+    assumes="sub-exponential, Bernstein, quadratic growth, one orbit of minimisers",
+)
