@@ -107,7 +107,8 @@ def pair_budget(
     def gradient(at: Array) -> Array:
         return np.asarray(risk(at[None].copy())[1][0]) if exact else pairs.gradient(at)
 
-    shared, symmetric, single = pairs.covariances(point)
+    own = pairs.row_gradients(point[None])
+    shared, symmetric, single = pairs.covariances(point, own)
     slope, step = gradient(point), 1e-7 * max(abs(point).max(), 1e-2)
     hessian = np.array([gradient(point + step * unit) - slope for unit in np.eye(dim)]) / step
     if not np.isfinite(hessian + single).all():
@@ -124,7 +125,7 @@ def pair_budget(
     if _kinked(gradient, point, hessian):
         caveats.append("The risk is not twice differentiable here, so the law does not apply.")
     elif s:
-        correction, margin = _left_out(pairs, point, inverse, s)
+        correction, margin = _left_out(pairs, point, own, inverse, s)
         interval = (v / 2 * correction / margin, v / 2 * correction * margin)
         if correction > _MOST_CORRECTION:
             caveats.append(
@@ -146,14 +147,14 @@ def pair_budget(
     )
 
 
-def _left_out(pairs: Pilot, w: Array, inverse: Array, s: float) -> tuple[float, float]:
+def _left_out(pairs: Pilot, w: Array, own: Array, inverse: Array, s: float) -> tuple[float, float]:
     """Return the correction, and the factor from the estimate to either end of its interval.
 
-    A row whose pairs have the mean gradient r adds rᵀH⁻¹r to the error. Leaving it out moves the
-    fit along H⁻¹r, but also takes away a share h of the curvature there: its leverage. So the fit
-    moves 1/(1 - h) times as far as H says, and the row's part grows by the square of that.
+    A row whose pairs have the mean gradient r, its entry of ``own``, adds rᵀH⁻¹r to the error.
+    Leaving it out moves the fit along H⁻¹r, but also takes away a share h of the curvature there:
+    its leverage. So the fit moves 1/(1 - h) times as far as H says, and the row's part grows by
+    the square of that.
     """
-    own = pairs.row_gradients(w[None])
     n, pulls = len(own), own - own.mean(axis=0)
     moves = pulls @ inverse
     parts = (moves * pulls).sum(axis=1)

@@ -10,6 +10,8 @@ from pairlib._base.checks import Array, Indices
 from pairlib._base.compiling import allocation_free, kernel, naming_failures
 from pairlib._loss import Loss
 
+_NUMBERS_AT_ONCE = 2**17
+
 
 class Pilot:
     """Each row is paired with the ``reach`` rows after it, the last rows with the first.
@@ -32,38 +34,35 @@ class Pilot:
         """Return the mean gradient of each row's pairs. ``ws`` has one w, or one for each row."""
         return self._means(ws, self._both_ways, either_order=not self._loss.symmetric)
 
-    def covariances(self, w: Array) -> tuple[Array, Array, Array]:
+    def covariances(self, w: Array, row_gradients: Array) -> tuple[Array, Array, Array]:
         """Estimate, without bias, the covariances of g₁, of the symmetrised gradient and of ∇f.
 
         Each is a mean product of two pairs' gradients, less that of pairs with no row in common.
         """
-        n, count = len(self._rows), 0
-        row_sums, (same, ordered) = np.zeros((n, len(w))), np.zeros((2, len(w), len(w)))
-        for partners, g, odd in self._by_gap(w):
-            row_sums[: len(g)] += g
-            row_sums[partners] += g
+        n, partners = len(self._rows), len(self._both_ways)
+        count, row_sums = n * partners / 2, row_gradients * partners
+        same, ordered = np.zeros((2, len(w), len(w)))
+        call = self._gradient, self._loss._params, w, self._rows
+        for first, second in self._blocks(max(_NUMBERS_AT_ONCE // len(w), 1)):
+            with naming_failures():
+                g = _pair_gradients(*call, first, second)
+                if not self._loss.symmetric:
+                    odd = (g - _pair_gradients(*call, second, first)) / 2
+                    g -= odd
+                    ordered += odd.T @ odd
             same += g.T @ g
-            ordered += 0 if odd is None else odd.T @ odd
-            count += len(g)
         total, touching = row_sums.sum(axis=0) / 2, row_sums.T @ row_sums - 2 * same
-        touches = 2 * count * (2 * count / n - 1)
+        touches = 2 * count * (partners - 1)
         apart = (np.outer(total, total) - touching - same) / (count * (count - 1) - touches)
         return touching / touches - apart, same / count - apart, (same + ordered) / count - apart
 
-    def _by_gap(self, w: Array) -> Iterator[tuple[Indices, Array, Array | None]]:
-        """For each gap, yield the rows' partners, and the gradients' even and odd parts."""
-        rows, call = self._rows, (self._gradient, self._loss._params, w)
-        for gap in range(1, self._reach + 1):
-            # At a gap of n/2, the second half of the rows would repeat the first half's pairs.
-            first = np.arange(gap if 2 * gap == len(rows) else len(rows))
-            second = (first + gap) % len(rows)
-            with naming_failures():
-                forth = _pair_gradients(*call, rows, first, second)
-                back = None if self._loss.symmetric else _pair_gradients(*call, rows, second, first)
-            if back is None:
-                yield second, forth, None
-            else:
-                yield second, (forth + back) / 2, (forth - back) / 2
+    def _blocks(self, size: int) -> Iterator[tuple[Indices, Indices]]:
+        """Yield the two rows of each pair, nearest pairs first, so many pairs at a time."""
+        n = len(self._rows)
+        count = n * len(self._both_ways) // 2  # At a gap of n/2, only half the rows start a pair.
+        for start in range(0, count, size):
+            between, first = np.divmod(np.arange(start, min(start + size, count)), n)
+            yield first, (first + between + 1) % n
 
     def _means(self, ws: Array, gaps: Indices, *, either_order: bool) -> Array:
         rows, dim = self._rows, ws.shape[1]

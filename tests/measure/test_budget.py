@@ -55,7 +55,8 @@ def test_covariance_is_exactly_unbiased(loss, atoms, law, n, pilot):
 def test_one_pairs_covariance_includes_the_antisymmetric_part():
     atoms, law, w = [[-1], [2]], [0.3, 0.7], np.array([0.3, -0.2])
     samples, chances = every_sample(atoms, law, 5)
-    estimates = [Pilot(LOPSIDED, sample, 2).covariances(w)[2] for sample in samples]
+    pilots = [Pilot(LOPSIDED, sample, 2) for sample in samples]
+    estimates = [pilot.covariances(w, pilot.row_gradients(w[None]))[2] for pilot in pilots]
     pairs, pair_chances = every_sample(atoms, law, 2)
     gradients = LOPSIDED.gradients(w, pairs[:, 0], pairs[:, 1])
     truth = np.cov(gradients.T, aweights=pair_chances, ddof=0)
