@@ -1,10 +1,14 @@
 """What the estimators share: validation, scaling and the call to a solver."""
 
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.optimize import minimize
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 from pairlib import schedules
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._base.limits import LimitError, check_work
+from pairlib._base.limits import LimitError, setting
 from pairlib._loss import Loss
 from pairlib._risk.empirical import objective
 from pairlib._solvers.erm import erm
@@ -21,7 +25,8 @@ from pairlib._solvers.gd import gd
 from pairlib._solvers.run import StationaryStartWarning
 from pairlib._solvers.sgd import sgd
 
-MOST_ROWS_FOR_AUTO_ERM = 5000
+_MOST_ROWS_FOR_AUTO_ERM = 5000
+_MOST_WORK_TO_CHECK = 2e9  # Of one pass over the pairs.
 
 
 class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
@@ -32,6 +37,8 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
 
     def as_sample(self, X: ArrayLike, y: ArrayLike) -> Array:
         """Return the rows z = (x, y) in the form that ``loss_`` takes, scaled as in ``fit``."""
+        if issparse(X):
+            raise TypeError("a sample cannot be sparse: give X.toarray(), if that fits in memory")
         return np.column_stack([(self._features(X) - self._mean) / self._scale, self._labels(y)])
 
     def _labels(self, y: ArrayLike) -> Array:
@@ -43,71 +50,116 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
         known = {label: k for k, label in enumerate(self.classes_)}
         return np.array([known.setdefault(label, len(known)) for label in labels], float)[codes]
 
-    def _features(self, X: ArrayLike) -> Array:
+    def _features(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        return np.asarray(validate_data(self, X, dtype=np.float64, reset=False))
+        sparse = "csr" if self.__sklearn_tags__().input_tags.sparse else False
+        return validate_data(self, X, dtype=np.float64, accept_sparse=sparse, reset=False)
 
-    def _standardised(self, X: ArrayLike, y: ArrayLike, numeric: bool) -> tuple[Array, Any]:
-        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=numeric, ensure_min_samples=2)
-        scaler = StandardScaler().fit(X)
+    def _validated(self, X: ArrayLike, y: ArrayLike, *, numeric: bool) -> tuple[Any, Any]:
+        if issparse(X) and not self.__sklearn_tags__().input_tags.sparse:
+            raise TypeError(
+                f"{self!r} cannot take sparse rows. Only AUCMaximizer and a linear PairwiseRanker "
+                "can, with solver='erm' or 'gd' and a named or margin loss. Else give X.toarray()"
+            )
+        x, y = validate_data(
+            self,
+            X,
+            y,
+            dtype=np.float64,
+            accept_sparse="csr",
+            y_numeric=numeric,
+            ensure_min_samples=2,
+        )
+        return x, y
+
+    def _standardised(self, x: Array) -> Array:
+        scaler = StandardScaler().fit(x)
         self._mean, self._scale = scaler.mean_, scaler.scale_
-        return (X - self._mean) / self._scale, y
+        return np.asarray((x - self._mean) / self._scale)
 
     def _seed(self) -> int:
         return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _choose_solver(self, x: Any, *, linear: bool = True) -> None:
+        if self.solver not in ("auto", "erm", "gd", "sgd"):
+            raise ValueError(f"solver must be auto, erm, gd or sgd, not {self.solver!r}")
+        exact = issparse(x) or (linear and x.shape[0] <= _MOST_ROWS_FOR_AUTO_ERM)
+        self.solver_ = self.solver if self.solver != "auto" else "erm" if exact else "sgd"
 
     def _solve(
         self,
         loss: Loss,
         sample: Array,
-        start: ArrayLike,
-        curvatures: tuple[float, float],
         *,
+        start: ArrayLike,
+        curvatures: Callable[[], tuple[float, float]],
         linear: bool = True,
         split: int | None = None,
+        reach: Array | float = 1.0,
     ) -> Array:
-        """Minimise the risk. The steps are one over ``curvatures``: the risk's, and a pair's."""
-        if self.solver not in ("auto", "erm", "gd", "sgd"):
-            raise ValueError(f"solver must be auto, erm, gd or sgd, not {self.solver!r}")
-        auto = "erm" if linear and len(sample) <= MOST_ROWS_FOR_AUTO_ERM else "sgd"
-        self.solver_ = auto if self.solver == "auto" else self.solver
+        """Minimise the risk. The steps are one over ``curvatures``: the risk's, and a pair's.
+
+        ``reach`` is how far each weight has to move to change a typical score by about 1.
+        """
         usual = int(np.clip(20 * len(sample), 2e5, 5e6)) if self.solver_ == "sgd" else 1000
         budget = checks.integer("max_iter", usual if self.max_iter is None else self.max_iter, 1)
-        step = 1 / (curvatures[self.solver_ == "sgd"] or 1.0)
-        step = step if self.step_size is None else checks.positive("step_size", self.step_size)
-        try:
-            if loss.closed_form and self.solver_ != "sgd":  # The solvers take that to be cheap.
-                passes = budget if self.solver_ == "gd" else 10
-                check_work(passes * objective(self.loss_, sample[None])[1], "This fit")
-            if self.solver_ == "erm":
+        given = None if self.step_size is None else checks.positive("step_size", self.step_size)
+        if self.solver_ == "erm":
+            with _sgd_as_a_way_out():
                 return self._erm(loss, sample, start, budget)
-            with warnings.catch_warnings(action="ignore", category=StationaryStartWarning):
-                if self.solver_ == "gd":
-                    run = gd(loss, sample, schedules.constant(step), budget, start=start)
-                else:
-                    run = sgd(
-                        loss,
-                        sample,
-                        lambda t: step * (1 - (t - 1) / budget) ** 3,
-                        budget,
-                        seed=self._seed(),
-                        start=start,
-                        burn_in=budget // 2,
-                        split=split,
-                    )
-        except LimitError as error:
-            raise LimitError(
-                f"{error} With solver='sgd', the work does not grow with the pairs."
-            ) from None
+        of_risk, of_pair = (0.0, 0.0) if given else curvatures()
+        with warnings.catch_warnings(action="ignore", category=StationaryStartWarning):
+            if self.solver_ == "gd":
+                schedule = schedules.constant(given or 1 / (of_risk or 1.0))
+                with _sgd_as_a_way_out():
+                    run = gd(loss, sample, schedule, budget, start=start)
+            else:
+                first = given or 1 / (of_pair or 1.0)
+                run = sgd(
+                    loss,
+                    sample,
+                    lambda t: first * (1 - (t - 1) / budget) ** 3,
+                    budget,
+                    seed=self._seed(),
+                    start=start,
+                    burn_in=budget // 2,
+                    split=split,
+                )
         self.n_iter_, self._moved = budget, bool(run.travelled.any())
-        return np.array(run.last[0] if self.solver_ == "gd" else run.averages[0, -1])
+        w = np.array(run.last[0] if self.solver_ == "gd" else run.averages[0, -1])
+        if linear:
+            self._warn_if_far_from_minimum(loss, sample, w, reach)
+        return w
+
+    def _warn_if_far_from_minimum(
+        self, loss: Loss, sample: Array, w: Array, reach: Array | float
+    ) -> None:
+        """A small gradient proves nothing when one outlier sets the scale, so let L-BFGS try."""
+        risk, work = objective(loss, sample[None])
+        if work > min(_MOST_WORK_TO_CHECK, setting("PAIRLIB_MAX_WORK", np.inf) / 10):
+            return
+        (untrained, reached), _ = risk(np.array([np.zeros_like(w), w]))
+
+        def moved(by: Array) -> tuple[float, Array]:
+            values, gradients = risk((w + reach * by)[None])
+            return values[0], reach * gradients[0]
+
+        lower = minimize(moved, 0 * w, jac=True, method="L-BFGS-B", options={"maxiter": 4}).fun
+        if reached - lower > 0.02 * abs(untrained):
+            warnings.warn(
+                f"{self.solver_.upper()} stopped at a risk of {reached:.3g}, where {lower:.3g} is "
+                "within reach: use solver='erm', raise max_iter, or look for outliers in X",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
 
     def _erm(self, loss: Loss, sample: Array, start: ArrayLike, budget: int) -> Array:
         found = erm(loss, sample, start=start, starts=1, max_iterations=budget)
         self.n_iter_, self._moved = int(found.evaluations), found.evaluations > 1
-        # At the hinge's minimum the gradient jumps across zero, so its norm need not vanish.
+        # At a kink, which a reader's loss may have too, the gradient's norm need not vanish.
         settled = found.evaluations < budget or found.gradient_norm < 1e-4
-        at_kink = settled and getattr(self, "loss", None) == "hinge"
+        given = getattr(self, "loss", None)
+        at_kink = settled and (given == "hinge" or isinstance(given, Loss))
         if not (found.converged or at_kink):
             warnings.warn(
                 f"ERM stopped with a gradient norm of {found.gradient_norm:.2g}, short of the "
@@ -125,29 +177,22 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
             )
 
 
-def differing_share(y: Any) -> float:
-    """The share of pairs whose labels differ."""
-    labels, counts = np.unique(y, return_counts=True)
+@contextmanager
+def _sgd_as_a_way_out() -> Iterator[None]:
+    try:
+        yield
+    except LimitError as error:
+        raise LimitError(f"{error} With solver='sgd', there is less work.") from None
+
+
+def differing_share(y: Any, weights: Array | None = None) -> float:
+    """The share of pairs whose labels differ. A pair weighs the product of its rows' weights."""
+    if weights is None:
+        labels, totals = np.unique(y, return_counts=True)
+    else:
+        labels, codes = np.unique(y, return_inverse=True)
+        totals = np.bincount(codes, weights)
     if len(labels) < 2:
         raise ValueError(f"y has only one class: all {len(y)} rows are {labels.tolist()[0]!r}")
-    return float(1 - counts @ (counts - 1.0) / (len(y) * (len(y) - 1.0)))
-
-
-def spreads(X: Array, weights: Any = None) -> tuple[float, float, float]:
-    """Three sizes of v = x - x', for centred rows drawn with these weights.
-
-    They are a bound on the top eigenvalue of E vvᵀ; about E‖v‖²; and about the largest ‖v‖². The
-    last limits the step of SGD when the gradient is unbounded, or one outlier undoes the run.
-    """
-    share = np.full(len(X), 1 / len(X)) if weights is None else weights / weights.sum()
-    squares, weighted = 2 * np.einsum("ij,ij->i", X, X), X * np.sqrt(share)[:, None]
-    gram = weighted.T @ weighted if len(X) > X.shape[1] else weighted @ weighted.T
-    return 4 * float(np.linalg.eigvalsh(gram)[-1]), float(share @ squares), float(squares.max())
-
-
-def surrogate_curvatures(name: str, X: Array, weights: Any) -> tuple[float, float]:
-    top, mean, peak = spreads(X, weights)
-    if name == "squared":
-        return 2 * top, peak + 2 * mean
-    # The hinge has no curvature; this scale moves a pair's margin by about 1 in one step.
-    return (top, mean) if name == "hinge" else (top / 4, mean / 4)
+    own = float(len(y) if weights is None else weights @ weights)
+    return float(1 - (totals @ totals - own) / (totals.sum() ** 2 - own))

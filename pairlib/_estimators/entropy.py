@@ -12,7 +12,8 @@ from sklearn.linear_model import HuberRegressor
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._estimators.base import PairwiseEstimator, spreads
+from pairlib._estimators.base import PairwiseEstimator
+from pairlib._estimators.sizes import spreads
 from pairlib.losses import error_entropy
 
 
@@ -60,8 +61,9 @@ class ErrorEntropyRegressor(RegressorMixin, PairwiseEstimator):  # type: ignore[
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the line to rows ``X`` with targets ``y``."""
-        x, targets = self._standardised(X, y, numeric=True)
-        targets = checks.finite("y", targets)
+        x, targets = self._validated(X, y, numeric=True)
+        x, targets = self._standardised(x), checks.finite("y", targets)
+        self._choose_solver(x)
         unit, centred = _robust_spread(targets) or 1.0, targets - np.median(targets)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             rough = HuberRegressor().fit(x, centred / unit).coef_ * unit
@@ -74,8 +76,8 @@ class ErrorEntropyRegressor(RegressorMixin, PairwiseEstimator):  # type: ignore[
         self.w_ = self._solve(
             self.loss_,
             np.column_stack([x, centred / width]),
-            rough / width,
-            (top + self.alpha, 4 * mean + self.alpha),
+            start=rough / width,
+            curvatures=lambda: (top + self.alpha, 4 * mean + self.alpha),
         )
         errors = targets - x @ self.w_ * width
         if np.diff(np.sort(errors)).min() > 6 * width:

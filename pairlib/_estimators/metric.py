@@ -9,7 +9,9 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._estimators.base import PairwiseEstimator, differing_share, spreads
+from pairlib._base.limits import check_memory, check_work
+from pairlib._estimators.base import PairwiseEstimator, differing_share
+from pairlib._estimators.sizes import spreads
 from pairlib.losses import metric
 
 DEFAULT_RANK = 32
@@ -62,7 +64,9 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseE
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Fit the map to rows ``X`` with class labels ``y``."""
-        x, labels = self._standardised(X, y, numeric=False)
+        x, labels = self._validated(X, y, numeric=False)
+        x = self._standardised(x)
+        self._choose_solver(x, linear=False)
         # Standardising a feature that is nearly always 0 turns its few values into huge outliers.
         shrink = np.maximum(1, np.abs(x).max(axis=0) / MOST_DEVIATIONS)
         x, self._scale = x / shrink, self._scale * shrink
@@ -76,17 +80,14 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseE
             raise ValueError(f"n_components is {rank}, but X has only {d} features")
         same = share / (1 - share)
         self.loss_ = metric(rank, alpha=self.alpha, margin=self.margin, same_weight=same)
-        # The start puts the average pair at the margin, where the loss has a slope.
-        variances, directions = np.linalg.eigh(x.T @ x / len(x))
-        start = directions.T[::-1][:rank] * np.sqrt(
-            self.margin / (2 * variances[-rank:].sum() or 1)
-        )
+        start = _principal_start(x, rank, self.margin) if self.start is None else self.start
         top, mean, peak = spreads(x)
+        of_risk, of_pair = self.margin * top, max(same, 1) * (peak + mean)
         self.w_ = self._solve(
             self.loss_,
             np.column_stack([x, codes]),
-            np.ravel(start if self.start is None else self.start),
-            (self.margin * top + self.alpha, max(same, 1) * (peak + mean) + self.alpha),
+            start=np.ravel(start),
+            curvatures=lambda: (of_risk + self.alpha, of_pair + self.alpha),
             linear=False,
         )
         self._refuse_stationary_start()
@@ -99,3 +100,14 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PairwiseE
         return np.asarray((self._features(X) - self._mean) @ self.components_.T)
 
     _labels = PairwiseEstimator._class_numbers
+
+
+def _principal_start(x: Array, rank: int, margin: float) -> Array:
+    """The leading directions, scaled so that the average pair is at the margin."""
+    d = x.shape[1]
+    what = f"Unless PCA or the like reduces them first, a metric on {d:,} features"
+    check_memory(32.0 * d**2, what)
+    check_work(float(d) ** 3, what)
+    variances, directions = np.linalg.eigh(x.T @ x / len(x))
+    scale = np.sqrt(margin / (2 * variances[-rank:].sum() or 1))
+    return np.asarray(directions.T[::-1][:rank] * scale)

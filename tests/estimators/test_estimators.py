@@ -1,6 +1,7 @@
 """The estimators against scikit-learn, closed forms and double loops."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -108,7 +109,9 @@ def test_ranker_leaves_out_tied_pairs():
 def test_auc_sgd_wastes_no_draw_on_a_tied_pair():
     y = np.arange(80) == 5
     for seed in range(10):
-        assert AUCMaximizer(solver="sgd", max_iter=1, random_state=seed).fit(UNIT, y).coef_.all()
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model = AUCMaximizer(solver="sgd", max_iter=1, random_state=seed).fit(UNIT, y)
+        assert model.coef_.all()
 
 
 def test_auc_sgd_takes_a_million_rows_with_rare_positives():
