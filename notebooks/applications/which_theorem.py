@@ -40,15 +40,15 @@ pl.check_parameters(globals())
 #
 # ### The generalisation gap, or stability
 #
-# These are for SGD with $\eta_t = \eta_1/t$, and we write $c = \beta\eta_1$. In our repaired forms none needs PL,
+# These are for SGD with $\eta_t = \eta_1/t$, with $c = \beta\eta_1 \le 1/2$. In our repaired forms none needs PL,
 # and none has the dimension in it. A rate of $T^c/n$ says something only while $T^c \ll n$.
 #
 # | If | You get | See |
 # |---|---|---|
 # | The gradient is bounded | Stability and a mean gap of $T^c/n$ | [Theorem 4.2: a Lipschitz loss](../heavy_tails/theorem_4_2.ipynb) |
-# | The noise has a finite variance, and $f \ge 0$ | Stability and a mean gap of $T^c/n$ | [Theorem 4.4: noisy gradients](../heavy_tails/theorem_4_4.ipynb) |
+# | The noise has a finite variance, and $f \ge 0$ | Stability and a mean gap of $T^c/n$ | [Theorem 4.4: no Lipschitz bound](../heavy_tails/theorem_4_4.ipynb) |
 # | The same, with minibatches | The same $T^c/n$, at any batch size | [Theorem 4.9: minibatches](../heavy_tails/theorem_4_9.ipynb) |
-# | The noise has a sub-Weibull envelope: one bound for all $w$ | Stability of $T^c/n$, with probability $1 - \delta$ | [Theorem C.6: high probability](../heavy_tails/theorem_c_6.ipynb) |
+# | The noise is sub-Weibull, and $f \ge 0$ | Stability of $T^c/n$, with probability $1 - \delta$ | [Theorem C.6: high probability](../heavy_tails/theorem_c_6.ipynb) |
 # | Its variance is infinite | Stability of $T^c/n$, once you clip each gradient | [Clipping](../beyond/clipping.ipynb) |
 #
 # In the first two rows, the power of $T$ for stability can be lowered to $c/(1 + c)$ when the other
@@ -71,8 +71,8 @@ pl.check_parameters(globals())
 #
 # If there are several minimisers, as in a low-rank model, ERM keeps $d/n$: see
 # [Fast rates with a symmetry](../beyond/symmetry.ipynb). If the noise is heavier, the
-# [repairs of Theorem 4.8](../heavy_tails/theorem_4_8.ipynb) need only a finite variance for the
-# optimisation error, and an envelope for the excess risk. For an estimate of the excess risk in place
+# [repairs of Theorem 4.8](../heavy_tails/theorem_4_8.ipynb) need only a finite variance, and
+# bound the mean. For an estimate of the excess risk in place
 # of a bound, see the [excess-risk law](../beyond/excess_risk_law.ipynb).
 #
 # ### A small gradient, without PL

@@ -225,8 +225,8 @@ report.show(orbit, point)
 # No theorem of the paper covers them here: the features are unbounded, so the loss is not uniformly
 # smooth. From the paper's start, $W = 0$, neither would ever move. So we only measure what they do from
 # the random starts, with steps modelled on [Theorems 7](../learning_rates/theorem_07.ipynb) and
-# [10](../learning_rates/theorem_10.ipynb). GD takes $10\log n$ steps of size 4, and SGD takes $32n$ steps of
-# size $40/(t + 40)$. These suit the default problem, whose least curvature across the orbit is about 0.1.
+# [10](../learning_rates/theorem_10.ipynb). GD takes $10\log n$ steps of size 4, and SGD takes $64n$ steps of
+# size $40/(t + 200)$. These suit the default problem, whose least curvature across the orbit is about 0.1.
 
 
 # %%
@@ -236,8 +236,8 @@ def gd(problem, samples, n, runs):
 
 
 def sgd(problem, samples, n, runs):
-    schedule = pl.schedules.shifted(0.05, 40)
-    return pl.sgd(problem.loss, samples, schedule, 32 * n, start=starts[:runs], seed=seed).last
+    schedule = pl.schedules.shifted(0.05, 200)
+    return pl.sgd(problem.loss, samples, schedule, 64 * n, start=starts[:runs], seed=seed).last
 
 
 sizes = pl.log_grid(max(ns[0] // 2, 2), max(ns[-1] // 4, ns[0]), 4)  # A step of GD costs n².
