@@ -23,7 +23,6 @@ dim: int = 4  # Dimension of the warped mean
 delta: float = 0.1  # The bounds may fail with this probability
 
 # %% tags=["hide-input"]
-
 import numpy as np
 
 import pairlib as pl
@@ -130,10 +129,9 @@ for theorem, (claim, slope, at_start) in rows.items():
     )
 
 report.table(
-    {
-        "Row": f"[Theorem {theorem}](theorem_{theorem:02}.ipynb), {finding.claim.algorithm}",
-        "Power": round(powers[theorem], 2),
-        "Measured": finding.slope and round(finding.slope, 2),
+    report.cells(f"[Theorem {theorem}](theorem_{theorem:02}.ipynb), {finding.about}", finding)
+    | {
+        "Power of the formula": round(powers[theorem], 2),
         "Rate": finding.claim.rate,
         "Assumes": finding.claim.assumes,
     }

@@ -103,7 +103,8 @@ report.check(
     against_d,
     expect="tight",
     headline=True,
-    caption="The exact supremum against $n$ and against $d$. Once $n$ is well past $d$, it goes like the square root of $d/n$.",
+    caption="The exact supremum against $n$ and against $d$. Once $n$ is well past $d$, it goes "
+    "like the square root of $d/n$.",
 )
 
 # %% [markdown]

@@ -133,8 +133,10 @@ earlier = learning_rates.equation_4(
 shape = balls.having(c=None).bound(bound)
 
 with report.figure(
-    "The exact supremum within distance $r$ is flat while $r$ is below the noise level, and then grows in proportion to $r$. "
-    "Theorem 2 has that shape, and (4) is level. Each is drawn with its absolute constant set to 1, "
+    "The exact supremum within distance $r$ is flat while $r$ is below the noise level, and then "
+    "grows in proportion to $r$. "
+    "Theorem 2 has that shape, and (4) is level. Each is drawn with its absolute constant set to "
+    "1, "
     "so its height means little."
 ) as (ax,):
     report.draw(ax, suprema)

@@ -23,7 +23,6 @@ ripple: float = 3.0  # Height of the ripples; above 2.4 the risk has other local
 delta: float = 0.05  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-
 import numpy as np
 
 import pairlib as pl

@@ -183,6 +183,7 @@ def bound(scale):
     return axis.having(constants=known).bound(learning_rates.theorem_5)
 
 
+# %%
 rare = tails.judge(
     "rare_noise",
     claims.theorem_5_low_noise,
@@ -198,7 +199,8 @@ report.check(
     rare,
     struck,
     expect=["tight", "violated"],
-    caption=r"The quantile grows like the square of $\log(1/\delta)$, and so overtakes a bound without that term.",
+    caption=r"The quantile grows like the square of $\log(1/\delta)$, and so overtakes a bound "
+    "without that term.",
 )
 
 # %% [markdown]

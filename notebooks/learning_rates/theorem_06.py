@@ -26,7 +26,6 @@ steps: int = 4000  # Length of the early-stopping runs
 delta: float = 0.1  # The bound may fail with this probability
 
 # %% tags=["hide-input"]
-
 import numpy as np
 
 import pairlib as pl
@@ -71,7 +70,8 @@ pl.check_parameters(globals(), step_size=(None, 1), decay=(0, 0.6))
 # :::
 #
 # The first term is the descent still to be done. The second is the gradient gap on the largest ball
-# that the iterates can reach. One falls with $T$ and the other grows, so the bound has a best stop, at $A_T \asymp \sqrt{n/d}$.
+# that the iterates can reach. One falls with $T$ and the other grows, so the bound has a best stop,
+# at $A_T \asymp \sqrt{n/d}$.
 #
 # The norm is *squared* here. For the norm itself the rate is $(d/n)^{1/4}$, which is slower than
 # that of [ERM](theorem_04.ipynb).
@@ -121,7 +121,8 @@ report.check(
     descent,
     expect="consistent",
     headline=True,
-    caption="The weighted average beside $4M/A_T + 4B^2$. Given enough steps the bound falls below the first point of the curve, where a run that did not move would stay.",
+    caption="The weighted average beside $4M/A_T + 4B^2$. Given enough steps the bound falls "
+    "below the first point of the curve, where a run that did not move would stay.",
 )
 
 # %% [markdown]
@@ -150,7 +151,8 @@ final = over_n.quantile(last, *quantile).record(
 )
 
 with report.figure(
-    "The average that the theorem bounds is nearly the same without noise. On the last iterate the theorem is silent."
+    "The average that the theorem bounds is nearly the same without noise. On the last iterate "
+    "the theorem is silent."
 ) as (ax,):
     report.draw(ax, stopped, "weighted average")
     report.draw(ax, final, "last iterate")
@@ -210,7 +212,8 @@ for n in (24, 500):
 total = np.cumsum(schedule(np.arange(1.0, steps + 1)))[T - 1]
 
 with report.figure(
-    r"Measured curves beside the shape of the bound, $1/A_T + A_T(d + \log(1/\delta))/n$, with every "
+    r"Measured curves beside the shape of the bound, $1/A_T + A_T(d + \log(1/\delta))/n$, with "
+    "every "
     "constant set to 1. Given enough steps the shape turns upward at either size. The runs do "
     "so only on the small sample.",
     2,

@@ -63,7 +63,8 @@ pl.check_parameters(globals(), step_size=(1e-3, 1))
 # ```{include} _warped_mean.md
 # ```
 #
-# Low noise is the family with $\lambda = 1/\sqrt n$. We take $T = 2\log n/\eta$ steps, which makes the first term of the bound $O(1/n^2)$.
+# Low noise is the family with $\lambda = 1/\sqrt n$. We take $T = 2\log n/\eta$ steps, which
+# makes the first term of the bound $O(1/n^2)$.
 
 
 # %%

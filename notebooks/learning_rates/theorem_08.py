@@ -160,7 +160,8 @@ report.check(
     fast,
     expect=["tight", "consistent", "tight"],
     headline=True,
-    caption=r"Runs from the optimum, with decays 0.25, 0.5 and 0.6. At $\theta = 1/2$ the logarithm in $Q_T$ flattens both the curve and its bound.",
+    caption=r"Runs from the optimum, with decays 0.25, 0.5 and 0.6. At $\theta = 1/2$ the "
+    "logarithm in $Q_T$ flattens both the curve and its bound.",
 )
 
 # %% [markdown]
@@ -182,7 +183,8 @@ findings = [
 report.check(
     *findings,
     expect=["consistent", "tight", "tight"],
-    caption="Runs from afar, with the same three decays. Each average falls like one over the sum of the steps.",
+    caption="Runs from afar, with the same three decays. Each average falls like one over the "
+    "sum of the steps.",
 )
 
 # %% [markdown]

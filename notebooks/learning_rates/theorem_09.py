@@ -12,8 +12,8 @@
 # # Theorem 9: fast rates for the average of SGD
 #
 # If the population risk is PL with a unique minimiser, the average squared gradient of SGD falls like
-# $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. The second rate takes $n^4$ steps at the best
-# decay, and more at any other.
+# $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. For the second rate the theorem asks for $n^4$
+# steps at the decay $1/2$, where fewer will not do, and for more at any other decay.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -137,6 +137,7 @@ noisy, quiet = over_n.having(problem=fixed, run=train), over_n.having(problem=sh
 silent = over_n.having(problem=pl.problems.warped_mean(dim, linear=0), runs=1, run=train)
 noiseless = silent.exact(average, quantile[1])
 
+# %%
 slow = noisy.quantile(average, *quantile, frozen=at_start).judge(
     "fixed_noise", claims.theorem_9, bound, fit=1, about="the warped mean, fixed noise"
 )
@@ -185,7 +186,7 @@ added = means.predict(
     about="the warped mean, fixed noise",
 )
 
-with report.figure("The noiseless run falls away like $1/n^2$, and leaves the floor of $1/n$.") as (
+with report.figure("The cost of the start falls like $1/n^2$, and leaves a floor of $1/n$.") as (
     ax,
 ):
     report.draw(ax, added, "with noise")
@@ -220,7 +221,8 @@ def at_decay(decay):
 decays = {decay: at_decay(decay) for decay in (0.25, 0.4, 0.6, 0.75)}
 
 with report.figure(
-    "The average against the number of steps. The decays 0.4 and 0.6 share one slope, and 0.25 and 0.75 a flatter one."
+    "The average against the number of steps. The decays 0.4 and 0.6 share one slope, and 0.25 "
+    "and 0.75 a flatter one."
 ) as (ax,):
     for decay, finding in decays.items():
         report.draw(ax, finding.curve, rf"$\theta$ = {decay}")

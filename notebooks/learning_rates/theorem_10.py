@@ -150,7 +150,8 @@ fast = rate("low_noise", claims.theorem_10_low_noise, quiet, -2, about + "low no
 report.plot(
     fast,
     slow,
-    caption="Noise that shrinks, then fixed noise. The bound is far above both, since its constants "
+    caption="Noise that shrinks, then fixed noise. The bound is far above both, since its "
+    "constants "
     "allow for the largest gradient at every step.",
 )
 report.show(fast, expect="tight", headline=True)
@@ -204,6 +205,7 @@ optimisation = errors.judge(
     about="the warped mean at $n$ = 32",
 )
 
+# %%
 deltas = np.geomspace(0.5, min(1 / repetitions, 0.25), 6)
 over_delta = pl.Axis.at_once(delta=deltas, problem=fixed, n=16, steps=16**2, runs=10 * repetitions)
 tails = over_delta.quantile(

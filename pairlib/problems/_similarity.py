@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from pairlib._base import checks
 from pairlib._base.checks import Array
-from pairlib._base.compiling import vectorised
+from pairlib._base.compiling import inlined, vectorised
 from pairlib._base.exp import exp
 from pairlib._loss import Loss, Objective
 from pairlib.bounds._constants import Constants
@@ -130,31 +130,35 @@ def _sum_pairs(images: Array, targets: Array, shifts: Array, pulls: Array) -> fl
     return total
 
 
-def _value(w: Array, z: Array, z2: Array, params: Array) -> float:
-    dim, own, wanted = len(z) - 1, 0.0, 0.0
+@inlined
+def _image(w: Array, z: Array, z2: Array, k: int) -> float:
+    """Return coordinate k of Wᵀv."""
+    dim, total = len(z) - 1, 0.0
     rank = len(w) // dim
-    for k in range(rank):
-        image, target = 0.0, 0.0
-        for i in range(dim):
-            image += w[i * rank + k] * (z[i] - z2[i])
-            target += params[1 + i * rank + k] * (z[i] - z2[i])
-        own, wanted = own + image * image, wanted + target * target
-    noise = params[0] * (z[-1] + z2[-1]) / 2
-    return float((math.exp(-own / 2) - math.exp(-wanted / 2) - noise) ** 2 / 2)
+    for i in range(dim):
+        total += w[i * rank + k] * (z[i] - z2[i])
+    return total
+
+
+@inlined
+def _fit(w: Array, z: Array, z2: Array, params: Array) -> tuple[float, float]:
+    """Return a pair's similarity under w, and its residual."""
+    own, wanted = 0.0, 0.0
+    for k in range(len(w) // (len(z) - 1)):
+        own += _image(w, z, z2, k) ** 2
+        wanted += _image(params[1:], z, z2, k) ** 2
+    similarity, noise = math.exp(-own / 2), params[0] * (z[-1] + z2[-1]) / 2
+    return similarity, similarity - math.exp(-wanted / 2) - noise
+
+
+def _value(w: Array, z: Array, z2: Array, params: Array) -> float:
+    return _fit(w, z, z2, params)[1] ** 2 / 2
 
 
 def _gradient(w: Array, z: Array, z2: Array, params: Array, out: Array) -> None:
-    dim, own, wanted = len(z) - 1, 0.0, 0.0
+    (similarity, residual), dim = _fit(w, z, z2, params), len(z) - 1
     rank = len(w) // dim
     for k in range(rank):
-        image, target = 0.0, 0.0
+        pull = -residual * similarity * _image(w, z, z2, k)
         for i in range(dim):
-            image += w[i * rank + k] * (z[i] - z2[i])
-            target += params[1 + i * rank + k] * (z[i] - z2[i])
-        own, wanted = own + image * image, wanted + target * target
-        for i in range(dim):
-            out[i * rank + k] = (z[i] - z2[i]) * image
-    similarity, noise = math.exp(-own / 2), params[0] * (z[-1] + z2[-1]) / 2
-    weight = (math.exp(-wanted / 2) + noise - similarity) * similarity
-    for k in range(len(w)):
-        out[k] *= weight
+            out[i * rank + k] = pull * (z[i] - z2[i])

@@ -161,7 +161,7 @@ theorem_9 = Claim(
     status="needs an extra hypothesis",
     chapter="learning_rates/theorem_09",
     summary="If the population risk is PL with a unique minimiser, SGD's average squared gradient "
-    "reaches $1/n$, and with shrinking noise $1/n^2$, which takes $n^4$ steps or more.",
+    "reaches $1/n$, and with shrinking noise $1/n^2$, for which it asks $n^4$ steps or more.",
     uses=("Theorem 3", "Lemma 1", "Lemma 4"),
 )
 
