@@ -1,7 +1,7 @@
 # The figure of the front page and the README. `make figure` draws the README's copy.
 caption: >-
   With the steps that Theorem 4.8 allows, SGD on a quadratic crosses the theorem's bound; longer
-  steps give the claimed 1/T. ERM on a non-convex problem attains both rates of Theorem 5. The 99%
+  steps give the claimed 1/T. ERM on a simple non-convex problem attains both powers of Theorem 5. The 99%
   bands are hardly wider than the lines.
 panels:
   - title: Theorem 4.8 is false as stated
@@ -9,7 +9,7 @@ panels:
     curves:
       - {id: optimization, label: the paper's steps, with_bound: true}
       - {id: fast_location, label: longer steps}
-  - title: Theorem 5's rates are attained
+  - title: Theorem 5's powers are attained
     notebook: learning_rates/theorem_05
     curves:
       - {id: fixed_noise, label: "fixed noise: 1/n"}

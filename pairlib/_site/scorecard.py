@@ -30,7 +30,9 @@ def tally(findings: Findings) -> str:
     """Return how many results have each status, and the names of those that are false."""
     results = numbered_results(findings)
     groups = {status: [c for c in results if c.status == status] for status in STATUSES}
-    counts = [f"{status_badge(status)} {len(group)}" for status, group in groups.items() if group]
+    counts = [
+        f"{status_badge(status)}&nbsp;{len(group)}" for status, group in groups.items() if group
+    ]
     names = [link(claim.statement, claim.chapter) for claim in groups["false as stated"]]
     listed = f"\n\n**False as stated:** {', '.join(names)}." if names else ""
     return f"The papers' results, by proof status: {', '.join(counts)}.{listed}" if counts else ""

@@ -124,7 +124,7 @@ def _draw_bound(ax: Axes, finding: Finding, beside: Line2D, *, shares_panel: boo
 def draw_titled(ax: Axes, finding: Finding) -> None:
     draw(ax, finding)
     outcome = f": {finding.outcome.replace('_', ' ')}" if finding.outcome else ""
-    ax.set_title(finding.claim.statement + outcome)
+    ax.set_title(finding.claim.statement + outcome + (", vacuous" if finding.vacuous else ""))
 
 
 def finish(ax: Axes, width: float) -> float:

@@ -140,20 +140,21 @@ def rows(findings: Sequence[Finding]) -> list[dict[str, str]]:
 
 
 def _compact_table(findings: Sequence[Finding], notes: list[str]) -> str:
-    """What all the rows have in common is said once, above them."""
-    table, above = rows(findings), []
-    if len(quantities := set(map(quantity, findings))) == 1 and "" not in quantities:
-        above.append(f"Each row measures {quantities.pop()}.")
-        for row in table:
-            del row["Measured"]
+    """A quantity that all rows share is named once above them, and each reason once below."""
+    table, above = rows(findings), ""
+    curves = [f.curve for f in findings if f.curve and f.curve.quantity and len(f.curve.x) > 1]
+    if len(curves) == len(findings) and len({curve.quantity for curve in curves}) == 1:
+        above = f"Each row measures {curves[0].quantity}."
+        for row, curve in zip(table, curves, strict=True):
+            row["Measured"] = f"against {curve.axis}"
     reasons = [f"{why(f)} {note}".strip() for f, note in zip(findings, notes, strict=True)]
+    distinct = dict.fromkeys(filter(None, reasons))
+    marks = {reason: f'<sup class="note">{k}</sup>' for k, reason in enumerate(distinct, 1)}
     for row, finding, reason in zip(table, findings, reasons, strict=True):
         row["Statement"] += f" {_target(finding)}"
-        if len(set(reasons)) > 1:
-            row["Why"] = reason
-    if len(set(reasons)) == 1:
-        above.append(reasons[0])
-    return f"{' '.join(above)}\n\n{table_markdown(table)}".strip()
+        row["Outcome"] += marks.get(reason, "")
+    below = "<br>".join(f"{mark} {reason}" for reason, mark in marks.items())
+    return "\n\n".join(filter(None, [above, table_markdown(table), below]))
 
 
 def _name(finding: Finding) -> str:

@@ -18,8 +18,9 @@ _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 class _Printable(Markdown):
     def __repr__(self) -> str:
-        markup = r"</?(a|br|small|span)\b[^>]*>|\*\*|^> "
-        return html.unescape(re.sub(markup, "", self.data)).replace("−", "-")
+        markup = r"</?(a|small|span)\b[^>]*>|\*\*|^> "
+        words = re.sub(r"<sup[^>]*>(.*?)</sup>", r"[\1]", self.data).replace("<br>", "\n")
+        return html.unescape(re.sub(markup, "", words)).replace("−", "-")
 
     def __str__(self) -> str:
         """What a script prints, on a console that may lack some of the symbols."""

@@ -55,8 +55,10 @@ def table_latex(table: str) -> bytes:
 
 @lru_cache(maxsize=1)  # A table is written in both forms, and parsing is most of the work.
 def _cells(table: str) -> list[list[Tag]]:
-    rows = BeautifulSoup(table, "html.parser").select("tr")
-    return [list(row.select("th, td")) for row in rows]
+    parsed = BeautifulSoup(table, "html.parser")
+    for mark in parsed.select("sup.note"):  # Its note stands outside the table.
+        mark.decompose()
+    return [list(row.select("th, td")) for row in parsed.select("tr")]
 
 
 def _formula(node: Tag) -> str | None:

@@ -71,7 +71,7 @@ def test_the_scorecard_opens_on_the_theorems_and_links_to_the_counterexample(gen
     ]
     assert rows[2].select("a")[1]["href"] == "heavy_tails/theorem_4_11.html#finding-quadratic"
     assert generated("statuses_heavy_tails").a["href"] == "../heavy_tails/theorem_4_2.html"
-    assert generated("tally").text.strip() == (
+    assert generated("tally").text.strip().replace("\xa0", " ") == (
         "The papers' results, by proof status: holds 2, holds after a fix 1, false as stated 1.\n"
         "False as stated: Theorem 4.11."
     )
