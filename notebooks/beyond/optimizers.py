@@ -318,7 +318,8 @@ curves = {key: cost_curves(problem) for key, problem in problems.items()}
 names = [*METHODS, "L-BFGS"]
 caption = (
     "Pair gradients needed to come within twice the ERM's excess risk. A method that did not always "
-    "arrive has no curve."
+    "arrive has no curve, and equal costs hide each other. The bands of SVRG and GD rest on at most "
+    "five groups, so they can be wide."
 )
 with report.figure(caption, 3) as axes:
     for ax, (key, problem) in zip(axes, problems.items(), strict=True):

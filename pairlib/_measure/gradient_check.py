@@ -38,7 +38,7 @@ def check_gradient(
     pairs = _trial_pairs(rng, rows, most=max(_NUMBERS_AT_ONCE // (dim + rows.shape[1]), _SUSPECTS))
     w, (z, z2) = scale * rng.normal(size=(len(pairs), dim)), rows[pairs.T]
     values, claimed = loss.values(w, z, z2), loss.gradients(w, z, z2)
-    if not (finite := np.isfinite(values + claimed.sum(axis=1))).all():
+    if not (finite := np.isfinite(np.c_[values, claimed]).all(axis=1)).all():
         i, j = pairs[finite.argmin()]
         raise ValueError(f"the loss or its gradient is NaN or infinite on rows {i} and {j}")
     if loss.symmetric and not np.allclose(values, loss.values(w, z2, z)):
