@@ -1,5 +1,7 @@
 """Run tasks on Dask workers. Files travel with the tasks, so no shared file system is needed."""
 
+import contextlib
+import json
 import os
 import sys
 import tempfile
@@ -67,18 +69,23 @@ def on_cluster(tasks: list[Task], scheduler: str | Path) -> Generator[tuple[Task
 def _connect(scheduler: str | Path) -> Any:
     """Dask takes its TLS settings, and the time to wait, from its own configuration."""
     try:
-        if isinstance(scheduler, str):
-            return distributed.Client(scheduler, set_as_default=False)
-        # A scheduler that is starting has yet to write its file, and Dask would wait for ever.
-        patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
-        deadline = time.monotonic() + patience
-        while not scheduler.exists():
-            if time.monotonic() > deadline:
-                raise FileNotFoundError("there is no such file")
-            time.sleep(0.1)
-        return distributed.Client(scheduler_file=str(scheduler), set_as_default=False)
-    except (OSError, ValueError, RuntimeError, TypeError) as error:
+        address = scheduler if isinstance(scheduler, str) else _address_in(scheduler)
+        if address.startswith("tls://") and not distributed.Security().tls_client_cert:
+            raise ValueError("it uses TLS, and Dask's configuration has no client certificate")
+        return distributed.Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
         raise ValueError(f"Cannot reach a Dask scheduler at {scheduler}: {error}") from None
+
+
+def _address_in(file: Path) -> str:
+    """A scheduler that is starting has yet to write its file. Dask would wait for it for ever."""
+    patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            return str(json.loads(file.read_bytes())["address"])
+        time.sleep(0.1)
+    raise ValueError(f"no scheduler has written that file within {patience:g} s")
 
 
 def _software() -> dict[str, str]:

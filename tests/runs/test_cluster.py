@@ -93,7 +93,7 @@ def test_two_of_the_manuals_slurm_jobs_on_one_node_stay_apart(desk):
         addresses = {json.loads(file.read_text())["address"] for file in files}
         assert [address.rpartition(":")[0] for address in addresses] == 2 * ["tls://127.0.0.1"]
         keyless = ("sweep", "tiny.py", "--grid", "n=4", "--scheduler-file", files[0], "--out", "x")
-        assert "Cannot reach a Dask scheduler" in desk.pairlib(*keyless, status=1)
+        assert "has no client certificate" in desk.pairlib(*keyless, status=1)
         for n, job in jobs.items():
             assert psutil.Process(job.pid) in psutil.Process(dict(desk.starts())[int(n)]).parents()
             Path(f"hold-{n}").unlink()
@@ -111,7 +111,7 @@ def test_a_scheduler_file_that_never_appears_is_named(desk):
 
     sweep = ("sweep", "tiny.py", "--grid", "n=2", "--scheduler-file", "absent.json", "--out", "out")
     with dask.config.set({"distributed.comm.timeouts.connect": "10ms"}):
-        assert "absent.json: there is no such file" in desk.pairlib(*sweep, status=1)
+        assert "absent.json: no scheduler has written" in desk.pairlib(*sweep, status=1)
 
 
 def test_a_file_that_the_worker_lacks_is_rebuilt_inside_its_own_folder(tmp_path):
