@@ -11,16 +11,18 @@
 # %% [markdown]
 # # AUC maximisation
 #
-# On the breast cancer data, training on pairs does not beat logistic regression, and a fraction of
-# the pairs does nearly the work of all of them. The stability bounds hold, but at these sample
-# sizes they are vacuous.
+# On the breast cancer data, training on pairs does not beat logistic regression, and SGD comes
+# close to the exact minimum after a fraction of the pairs. Its runs stay within the stability
+# bounds, but at these sample sizes the bounds are too large to say anything.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-data: str = ""  # A CSV, TSV, xlsx or LIBSVM file; by default the breast cancer data
+data: str = ""  # A CSV, TSV, xlsx, ARFF or LIBSVM file; by default the breast cancer data
 target: str = ""  # The column of labels; by default the last
 positive: str = ""  # The positive label; by default the one that sorts last
 scores: str = ""  # A CSV file to write each row's score to
+test: str = ""  # A second file, whose rows are then the ones scored; it may lack the target
+reading: str = ""  # Arguments that overrule a guess about the file, as its notes spell them
 alpha: float = 0.001  # Weight of the penalty in the pairwise fits
 repetitions: int = 1000  # Coupled runs behind each point of the theory's curves
 ns: list[int] = [25, 50, 100, 200, 400]  # Sample sizes on those curves
@@ -51,7 +53,8 @@ default = not (data or target or positive)
 # %%
 cancer = load_breast_cancer(as_frame=True)
 example = cancer.data.assign(diagnosis=cancer.target_names[cancer.target])
-study = pl.Study(data or example, target, positive, labels="binary", scores=scores, seed=seed)
+files = dict(scores=scores, test=test, reading=reading)
+study = pl.Study(data or example, target, positive, labels="binary", seed=seed, **files)
 
 # %% [markdown]
 # ## Does training on pairs win?
@@ -62,7 +65,6 @@ study = pl.Study(data or example, target, positive, labels="binary", scores=scor
 # baseline included.
 
 # %%
-pairs = np.bincount(study.dataset.y).prod()
 options = dict(alpha=alpha, random_state=seed)
 models = {
     "pairwise ERM": pl.AUCMaximizer(solver="erm", **options),
@@ -70,10 +72,9 @@ models = {
     "pairwise SGD": pl.AUCMaximizer(solver="sgd", **options),
     "sigmoid SGD": pl.AUCMaximizer("sigmoid", solver="sgd", **options),
 }
-for name, most in (("pairwise ERM", 10**7), ("pairwise GD", 10**6)):
-    if pairs > most:
-        del models[name]
-        report.say(f"We leave out {name}: each of its steps would visit up to {pairs:,} pairs.")
+if len(study.dataset.y) > 5000:
+    del models["pairwise GD"]
+    report.say("We leave out GD, which on this many rows is a slow way to ERM's minimum.")
 
 study.compare({"logistic regression": LogisticRegression(max_iter=1000)}, models, "roc_auc", "AUC")
 
@@ -97,20 +98,15 @@ study.compare({"logistic regression": LogisticRegression(max_iter=1000)}, models
 #
 # ## How many pairs are enough?
 #
-# With $n$ rows even the exact minimiser has a *statistical error*, its mean excess risk. Averaged
-# SGD on $B$ pairs has about $1 + B^*/B$ times that error, where $B^*$ is the *pair budget*. Both
-# come from an [asymptotic law](../beyond/excess_risk_law.ipynb), and are rough unless the rarer
-# class has many more rows than there are features.
+# The *error* of a fit is the mean excess risk that even the exact minimiser (ERM) has with this
+# many rows. Averaged SGD on $B$ sampled pairs has about $1 + B^*/B$ times that error. So the *pair
+# budget* $B^*$ comes within a factor of two of ERM, and $10B^*$ within 10%. Both figures are
+# estimates from an [asymptotic law](../beyond/excess_risk_law.ipynb). It needs many more rows of
+# the rarer class than there are features. We then train at the larger budget, to see whether it is
+# enough.
 
 # %%
-fitted = study.fit(next(iter(models.values())))
-
-# %%
-share = 2 * pairs / (len(study.dataset.y) * (len(study.dataset.y) - 1))
-report.say(
-    f"Here {report.number(100 * share, 2)}% of uniform pairs have one row of each class. The "
-    "estimator's SGD draws no others, so it needs only that share of the budget."
-)
+fitted = study.fit(models["pairwise ERM"])
 
 # %% [markdown]
 # ## Which assumptions hold?
@@ -137,13 +133,15 @@ study.noise(loss, {"at the start": np.zeros(problem.dim), "at the fit": fitted.w
 #
 # ## Stability and the generalisation gap
 #
-# We run the papers' SGD, on uniform pairs, with two schedules. *The theorem's steps* are
-# $1/(2\beta t)$, the largest that it allows. The *working steps* are `step_size`$/\sqrt t$, which it
-# does not cover.
+# We run the papers' SGD for $T$ steps on samples of $n$ rows. Its *stability* $\epsilon$ is how far
+# the result moves when two rows are replaced, and its *gap* is the population risk less the
+# training risk. There are two schedules. *The theorem's steps* are $1/(2\beta t)$, the largest that
+# it allows. The *working steps* are `step_size`$/\sqrt t$, which it does not cover.
 #
-# A bound on the distance between two runs is vacuous if it is above twice what each travels. A
-# bound on the gap is vacuous if it is above the first risk, since it then cannot show that training
-# helped at all.
+# An algorithm that never moves is within these bounds too, so the findings are marked vacuous. What
+# matters here is their size. A bound on $\epsilon$ says nothing if it is above twice the distance
+# that a run travels. One on the gap says nothing if it is above the first risk, since it then
+# cannot show that training helped.
 
 # %%
 study.generalisation(
@@ -151,8 +149,8 @@ study.generalisation(
 )
 
 # %% [markdown]
-# Compare the last risks. The farthest two rows set $\beta$, so the theorem's steps are small, and
-# much of their stability comes from learning little.
+# Compare the last risks. The farthest two rows set $\beta$, so the theorem's steps tend to be small,
+# and a run that learns little is stable for that reason alone.
 #
 # ## Try it
 #
@@ -166,3 +164,6 @@ study.generalisation(
 # In `scores.csv`, `row` is the row's number in your file and `label` is its class. `score` comes
 # from the first pairwise method, fitted to all rows. `held_out_score` comes from a fit that did not
 # see the row, so use that one to judge quality. A row that was skipped keeps its place, empty.
+#
+# With `-p test next_month.csv`, the same fit scores that file instead. If it has labels, the first
+# table gives each method's AUC on it.

@@ -12,14 +12,16 @@
 # # Minimum error entropy
 #
 # On Engel's heavy-tailed household budgets, minimum error entropy is not clearly better than Huber
-# regression. Its gradient stays bounded however wild the targets are, so the stability bounds hold,
-# but at these sample sizes they are vacuous.
+# regression. Its gradient stays bounded however wild the targets are, so the stability bounds
+# apply, but at these sample sizes they are too large to say anything.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-data: str = ""  # A CSV, TSV, xlsx or LIBSVM file; by default Engel's data
+data: str = ""  # A CSV, TSV, xlsx, ARFF or LIBSVM file; by default Engel's data
 target: str = ""  # The column of numbers to predict; by default the last
 scores: str = ""  # A CSV file to write each row's prediction to
+test: str = ""  # A second file, whose rows are then the ones scored; it may lack the target
+reading: str = ""  # Arguments that overrule a guess about the file, as its notes spell them
 corrupted: float = 0.2  # Share of training targets that the second comparison spoils
 repetitions: int = 2000  # Coupled runs behind each point of the theory's curves
 ns: list[int] = [25, 50, 100, 200, 400]  # Sample sizes on those curves
@@ -48,7 +50,8 @@ default = not (data or target)
 
 # %%
 example = engel.load_pandas().data
-study = pl.Study(data or example, target, labels="numbers", scores=scores, seed=seed)
+files = dict(scores=scores, test=test, reading=reading)
+study = pl.Study(data or example, target, labels="numbers", seed=seed, **files)
 
 # %%
 x, y = study.population[:, :-1], study.population[:, -1]
@@ -74,7 +77,7 @@ report.say(
 
 # %%
 baselines = {"Huber regression": HuberRegressor(max_iter=1000), "least squares": LinearRegression()}
-entropy = pl.ErrorEntropyRegressor(random_state=seed)
+entropy = pl.ErrorEntropyRegressor(solver="erm", random_state=seed)
 study.compare(baselines, {"error entropy": entropy}, "neg_mean_absolute_error", "absolute error")
 
 # %% [markdown]
@@ -108,8 +111,11 @@ study.compare(
 # %% [markdown]
 # ## How many pairs are enough?
 #
-# Back on the unspoilt data, these are the statistical error and the pair budget from the
-# [excess-risk law](../beyond/excess_risk_law.ipynb).
+# The *error* of a fit is the mean excess risk that even the exact minimiser (ERM) has with this
+# many rows. Averaged SGD on $B$ sampled pairs has about $1 + B^*/B$ times that error. So the *pair
+# budget* $B^*$ comes within a factor of two of ERM, and $10B^*$ within 10%. Both figures are
+# estimates from an [asymptotic law](../beyond/excess_risk_law.ipynb). Here they are for the
+# unspoilt data, on which we then train at the larger budget.
 
 # %%
 fitted = study.fit(entropy)
@@ -136,12 +142,14 @@ study.noise(loss, {"at the start": np.zeros(problem.dim), "at the fit": fitted.c
 wide = pl.losses.error_entropy(1000 * max(np.ptp(y), h))
 noise = pl.gradient_noise(wide, study.population, squares.coef_, pairs=20_000, seed=seed)
 ratio = pl.tail_scale(noise, 0.5) / (np.sqrt(np.mean(noise**2)) or 1)
-report.say(f"For least squares at its own fit, that ratio is {report.number(ratio)}.")
+report.say(f"For least squares at its own fit, $K/\\sigma$ is {report.number(ratio)}.")
 
 # %% [markdown]
 # ## Stability and the generalisation gap
 #
-# As in the [AUC chapter](auc.ipynb), we compare the steps $1/(2\beta t)$ of
+# We run the papers' SGD for $T$ steps on samples of $n$ rows. Its *stability* $\epsilon$ is how far
+# the result moves when two rows are replaced, and its *gap* is the population risk less the
+# training risk. As in the [AUC chapter](auc.ipynb), we compare the steps $1/(2\beta t)$ of
 # [Theorem 4.2](../heavy_tails/theorem_4_2.ipynb) with working steps, here
 # `step_size`$\,h^2/\sqrt t$. The runs start at 0, as the papers' do, whereas the estimator above
 # starts from a Huber fit.

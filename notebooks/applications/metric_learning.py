@@ -13,13 +13,15 @@
 #
 # On the wine data, a metric learnt from sampled pairs is not clearly better or worse than
 # scikit-learn's NCA. Its loss is smooth but not Lipschitz, so it needs Theorem 4.4 in place of
-# Theorem 4.2, and at these sample sizes that bound is vacuous.
+# Theorem 4.2, and at these sample sizes that bound is too large to say anything.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-data: str = ""  # A CSV, TSV, xlsx or LIBSVM file; by default the wine data
+data: str = ""  # A CSV, TSV, xlsx, ARFF or LIBSVM file; by default the wine data
 target: str = ""  # The column of classes; by default the last
 scores: str = ""  # A CSV file to write each row's learnt coordinates to
+test: str = ""  # A second file, whose rows are then the ones scored; it may lack the target
+reading: str = ""  # Arguments that overrule a guess about the file, as its notes spell them
 rank: int = 2  # Rank of the low-rank metric; at most the number of features is used
 repetitions: int = 1000  # Coupled runs behind each point of the theory's curves
 ns: list[int] = [25, 50, 100, 200, 400]  # Sample sizes on those curves
@@ -50,7 +52,8 @@ default = not (data or target)
 
 # %%
 example = load_wine(as_frame=True).frame.rename(columns={"target": "cultivar"})
-study = pl.Study(data or example, target, labels="classes", scores=scores, seed=seed)
+files = dict(scores=scores, test=test, reading=reading)
+study = pl.Study(data or example, target, labels="classes", seed=seed, **files)
 rank = min(rank, study.dataset.X.shape[1])
 
 # %% [markdown]
@@ -87,9 +90,14 @@ study.compare(
 # %% [markdown]
 # ## How many pairs are enough?
 #
+# The *error* of a fit is the mean excess risk that even the exact minimiser (ERM) has with this
+# many rows. Averaged SGD on $B$ sampled pairs has about $1 + B^*/B$ times that error. So the *pair
+# budget* $B^*$ comes within a factor of two of ERM, and $10B^*$ within 10%. Both figures are
+# estimates from an [asymptotic law](../beyond/excess_risk_law.ipynb).
+#
 # From here on we use the low-rank metric. Rotating the rows of $M$ changes no distance, so above
-# rank 1 its minimiser is never unique. The [excess-risk law](../beyond/excess_risk_law.ipynb) then
-# counts only the directions in which the risk curves upwards.
+# rank 1 its minimiser is never unique. The law then counts only the directions in which the risk
+# curves upwards.
 
 # %%
 fitted = study.fit(low_rank.set_params(solver="erm" if len(study.dataset.y) < 300 else "sgd"))
@@ -97,14 +105,15 @@ fitted = study.fit(low_rank.set_params(solver="erm" if len(study.dataset.y) < 30
 # %%
 x, y = study.population[:, :-1], study.population[:, -1]
 mapped = fitted.transform(x)
+upright = "second coordinate" if rank > 1 else "class"
 caption = (
-    "The training rows in the learnt coordinates, coloured by class. Look for separate clouds."
+    f"The training rows by first learnt coordinate and {upright}, with a colour for each class."
 )
 with report.figure(caption) as (ax,):
+    heights = mapped[:, 1] if rank > 1 else y
     for label in np.unique(y):
-        cloud = mapped[y == label]
-        ax.scatter(cloud[:, 0], cloud[:, 1] if rank > 1 else y[y == label], s=10)
-    ax.set(xlabel="first coordinate", ylabel="second coordinate" if rank > 1 else "class")
+        ax.plot(mapped[y == label, 0], heights[y == label], ".", label=f"class {label:g}")
+    ax.set(xlabel="first coordinate", ylabel=upright)
 
 # %% [markdown]
 # ## Which assumptions hold?
@@ -149,12 +158,15 @@ study.noise(loss, {"at the start": start, "at the fit": fitted.w_})
 # %% [markdown]
 # ## Stability and the generalisation gap
 #
-# As in the [AUC chapter](auc.ipynb), the theorem's steps are $1/(2\beta t)$ and the working steps
-# are `step_size`$/\sqrt t$. This is the case that [Theorem 4.4](../heavy_tails/theorem_4_4.ipynb) was
-# made for: it bounds the stability with sub-Weibull noise in place of $L$.
+# We run the papers' SGD for $T$ steps on samples of $n$ rows. Its *stability* $\epsilon$ is how far
+# the result moves when two rows are replaced, and its *gap* is the population risk less the
+# training risk. As in the [AUC chapter](auc.ipynb), the theorem's steps are $1/(2\beta t)$ and the
+# working steps are `step_size`$/\sqrt t$. This is the case that
+# [Theorem 4.4](../heavy_tails/theorem_4_4.ipynb) was made for: it bounds the stability with
+# sub-Weibull noise in place of $L$.
 #
-# Without an $L$, Corollary 4.3 is out of scope, so the gap has no bound beside it. The corollary of
-# Theorem 4.4 would not help, since it includes twice the training risk.
+# Without an $L$, Corollary 4.3 is out of scope, so the gap has no bound beside it. The chapter on
+# Theorem 4.4 has bounds on the gap that need none.
 
 # %%
 first = step_size or study.diameter**-2

@@ -12,14 +12,16 @@
 # # Ranking
 #
 # On the diabetes data, a ranker trained on pairs orders patients no better than ridge regression,
-# unless the labels are stretched out of shape. The stability bounds hold for a linear score,
-# but at these sample sizes they are vacuous.
+# unless the labels are stretched out of shape. With a linear score SGD stays within the stability
+# bounds, but at these sample sizes the bounds are too large to say anything.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-data: str = ""  # A CSV, TSV, xlsx or LIBSVM file; by default the diabetes data
+data: str = ""  # A CSV, TSV, xlsx, ARFF or LIBSVM file; by default the diabetes data
 target: str = ""  # The column of numbers to order by; by default the last
 scores: str = ""  # A CSV file to write each row's score to
+test: str = ""  # A second file, whose rows are then the ones scored; it may lack the target
+reading: str = ""  # Arguments that overrule a guess about the file, as its notes spell them
 hidden: int = 4  # Units in the network
 repetitions: int = 1000  # Coupled runs behind each point of the theory's curves
 ns: list[int] = [25, 50, 100, 200, 400]  # Sample sizes on those curves
@@ -51,7 +53,8 @@ default = not (data or target)
 
 # %%
 example = load_diabetes(as_frame=True).frame.rename(columns={"target": "progression"})
-study = pl.Study(data or example, target, labels="numbers", scores=scores, seed=seed)
+files = dict(scores=scores, test=test, reading=reading)
+study = pl.Study(data or example, target, labels="numbers", seed=seed, **files)
 
 # %% [markdown]
 # ## Does training on pairs win?
@@ -68,7 +71,7 @@ def tau(model, X, y):
     return np.nan_to_num(kendalltau(model.predict(X), y).statistic)
 
 
-linear = pl.PairwiseRanker(random_state=seed)
+linear = pl.PairwiseRanker(solver="erm", random_state=seed)
 network = pl.PairwiseRanker(hidden=hidden, random_state=seed)
 study.compare(
     {"ridge regression": Ridge()},
@@ -112,8 +115,11 @@ study.compare(
 #
 # ## How many pairs are enough?
 #
-# These are the linear ranker's statistical error and pair budget, from the
-# [excess-risk law](../beyond/excess_risk_law.ipynb).
+# The *error* of a fit is the mean excess risk that even the exact minimiser (ERM) has with this
+# many rows. Averaged SGD on $B$ sampled pairs has about $1 + B^*/B$ times that error. So the *pair
+# budget* $B^*$ comes within a factor of two of ERM, and $10B^*$ within 10%. Both figures are
+# estimates from an [asymptotic law](../beyond/excess_risk_law.ipynb). Here they are for the linear
+# ranker, which we then train at the larger budget.
 
 # %%
 fitted = study.fit(linear)
@@ -138,10 +144,12 @@ study.noise(loss, {"at the start": np.zeros(problem.dim), "at the fit": fitted.w
 # %% [markdown]
 # ## Stability and the generalisation gap
 #
-# As in the [AUC chapter](auc.ipynb), the theorem's steps are $1/(2\beta t)$ and the working steps
-# are `step_size`$/\sqrt t$. [Theorem 4.2](../heavy_tails/theorem_4_2.ipynb) must allow for a loss
-# that drives two runs apart. A convex loss at such steps never does, so expect the bound to pull
-# away as $T$ grows.
+# We run the papers' SGD for $T$ steps on samples of $n$ rows. Its *stability* $\epsilon$ is how far
+# the result moves when two rows are replaced, and its *gap* is the population risk less the
+# training risk. As in the [AUC chapter](auc.ipynb), the theorem's steps are $1/(2\beta t)$ and the
+# working steps are `step_size`$/\sqrt t$. [Theorem 4.2](../heavy_tails/theorem_4_2.ipynb) must
+# allow for a loss that drives two runs apart. A convex loss at such steps never does, so expect the
+# bound to pull away as $T$ grows.
 
 # %%
 study.generalisation(

@@ -28,13 +28,15 @@ class Comparison:
             for name in rivals
         }
 
-    def rows(self) -> list[dict[str, str]]:
+    def rows(self, tested: Mapping[str, float]) -> list[dict[str, str]]:
         rows = []
         for name, (mean, *ends) in self.levels.items():
             row = {"Method": name, self.quality: value_text(mean, ends)}
             if name in self.differences:
                 mean, *ends = self.differences[name]
                 row[f"Minus {self.baseline}"] = value_text(mean, ends)
+            if tested:
+                row["On the test file"] = report.number(tested[name])
             rows.append(row)
         return rows
 
@@ -50,11 +52,17 @@ class Comparison:
             sentences.append("Where an interval holds zero, these data cannot tell the two apart.")
         return " ".join(sentences)
 
-    def show(self, pairwise: Sequence[str], id: str, headline: bool) -> None:
-        report.table(self.rows())
+    def show(
+        self, pairwise: Sequence[str], tested: Mapping[str, float], *, id: str, headline: bool
+    ) -> None:
+        """``tested`` has each method's result on a test file, if there is one with labels."""
+        report.table(self.rows(tested))
         report.say(self.verdict(pairwise))
         for finding in self._findings(pairwise[0], id):
             report.show(finding, headline=headline)
+        if np.isfinite(result := tested.get(pairwise[0], np.nan)):
+            about = f"{pairwise[0]}, on the test file"
+            report.show(record(f"{id}_test", self.quality, result, about=about), headline=headline)
 
     def _findings(self, name: str, id: str) -> list[Finding]:
         level, *level_ends = self.levels[name]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from pairlib import report, schedules
 from pairlib._measure.stability import Stability, stability
-from pairlib._solvers.run import log_grid
+from pairlib._solvers.run import DivergenceError, log_grid
 from pairlib._solvers.sgd import sgd
 from pairlib._verdicts.axis import Axis, Measurement
 from pairlib._verdicts.finding import Finding
@@ -26,6 +26,10 @@ class Trained:
     gap_by_steps: Measurement
     gap_by_n: Measurement
     summary: dict[str, float]
+
+    @property
+    def curves(self) -> list[Measurement]:
+        return [self.stability, self.gap_by_steps, self.gap_by_n]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,17 +49,23 @@ class Experiment:
         return self.ns[len(self.ns) // 2]
 
     def show(self, step_size: float, expect: str | None) -> None:
-        runs = {_WORKING: self._train(step_size, decay=0.5)}
+        runs = {}
+        try:
+            runs[_WORKING] = self._train(step_size, decay=0.5)
+        except DivergenceError as error:
+            report.say(f"The working steps are left out: lower `step_size`. {report.text(error)}")
         smoothness = self.problem.constants.smoothness
         if smoothness > 0:  # An unknown constant is NaN.
             runs[_THEOREM] = self._train(0.5 / smoothness, decay=1)
-        judged = runs.get(_THEOREM, runs[_WORKING])
+        if not runs:
+            return
+        judged = list(runs.values())[-1]
         findings = self._judge(judged)
 
         self._draw(findings, runs)
         for finding in findings:
             report.show(finding, expect="out_of_scope" if expect and finding.broken else expect)
-        if _THEOREM in runs:
+        if len(runs) > 1:
             about = f"{self.problem.name}, with working steps"
             report.show(runs[_WORKING].gap_by_n.record("working_gap", "Gap against n", about=about))
         report.say(
@@ -68,7 +78,7 @@ class Experiment:
 
     def _train(self, step_size: float, decay: float) -> Trained:
         problem, schedule = self.problem, schedules.polynomial(step_size, decay)
-        checkpoints = log_grid(10, self.steps, 6)
+        checkpoints = log_grid(min(10, self.steps), self.steps, 6)
         shared: dict[str, Any] = {"seed": self.seed, "start": self.start}
 
         def twins(n: int) -> Stability:
@@ -109,17 +119,16 @@ class Experiment:
         ]
 
     def _draw(self, findings: list[Finding], runs: dict[str, Trained]) -> None:
-        working = runs[_WORKING]
-        beside = working.stability, working.gap_by_steps, working.gap_by_n
         caption = (
             f"Curves against $T$ have $n$ = {self.n:,}, and those against $n$ have "
             f"$T$ = {self.steps:,}. Where a bound is drawn, it covers the theorem's steps only."
         )
         with report.figure(caption, 3) as axes:
-            for ax, finding, measured in zip(axes, findings, beside, strict=True):
-                report.draw(ax, finding, _THEOREM if _THEOREM in runs else _WORKING)
-                if _THEOREM in runs:
-                    report.draw(ax, measured, _WORKING)
+            *others, judged = runs
+            for panel, ax in enumerate(axes):
+                report.draw(ax, findings[panel], judged)
+                for name in others:
+                    report.draw(ax, runs[name].curves[panel], name)
 
     def _compare(self, finding: Finding, what: str, trivial: float) -> None:
         """Say whether the bound at the last step is below one that needs no theory."""

@@ -11,12 +11,15 @@ from pairlib._base.output import spreadsheet_text, write_whole
 from pairlib._data.dataset import Dataset
 
 
-def scores_file(scores: str, data: Any) -> Path:
+def scores_file(scores: str, **sources: Any) -> Path:
     """Refuse a bad destination before the work is done, not after."""
     file = Path(scores).expanduser()
-    source = None if isinstance(data, pd.DataFrame) else Path(data).expanduser()
-    if source and file.exists() and file.samefile(source):
-        raise ValueError("`scores` names the data file, which would be overwritten: choose another")
+    for name, source in sources.items():
+        is_file = isinstance(source, str | Path) and source != ""
+        if is_file and file.exists() and file.samefile(Path(source).expanduser()):
+            raise ValueError(
+                f"`scores` names the {name} file, which would be overwritten: choose another"
+            )
     if file.is_dir() or not file.parent.is_dir():
         raise ValueError(f"`scores` must name a file in a folder that exists, not {scores!r}")
     return file
@@ -24,8 +27,10 @@ def scores_file(scores: str, data: Any) -> Path:
 
 def write_scores(file: Path, dataset: Dataset, columns: Mapping[str, ArrayLike]) -> None:
     """Write a line for each row of the data file. A skipped row keeps its place, empty."""
-    names = [spreadsheet_text(name) for name in dataset.classes]
-    labels = [names[code] for code in dataset.y] if names else [f"{y:.15g}" for y in dataset.y]
+    labels: list[str] | str = ""
+    if dataset.y is not None:
+        names = [spreadsheet_text(name) for name in dataset.classes]
+        labels = [names[y] if names else f"{y:.15g}" for y in dataset.y]
     table = pd.DataFrame({"label": labels, **columns}, index=dataset.rows)
     whole = table.reindex(range(dataset.rows[0], dataset.rows[-1] + 1))
     write_whole(file, whole.to_csv(index_label="row").encode())

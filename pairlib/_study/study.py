@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import cross_val_predict, cross_val_score
 
-from pairlib._base.limits import LimitError
+from pairlib._data.dataset import Dataset, load_dataset
 from pairlib._loss import Loss
-from pairlib._measure.budget import pair_budget
 from pairlib._study import folds, task
+from pairlib._study.budget import show_budget
 from pairlib._study.comparison import Comparison
 from pairlib._study.generalisation import Experiment
 from pairlib._study.noise import show_noise
 from pairlib._study.scores import scores_file, write_scores
-from pairlib._verdicts.judge import record
 from pairlib.problems._problem import Problem
-from pairlib.report import number, say, show, text
+from pairlib.report import say, text
 
 _POPULATION = 2000
 
@@ -33,11 +33,15 @@ class Study:
     Parameters
     ----------
     data, target, positive
-        As for :func:`load_dataset`, but ``data`` may also be a data frame.
+        As for :func:`load_dataset`.
     labels : {"binary", "classes", "numbers"}
         What the task needs of the target.
     scores
-        A CSV file for ``fit`` to write. The data file is refused.
+        A CSV file for ``fit`` to write: the scores of ``test``, or else those of ``data``.
+    test
+        A second file or data frame, with or without the target. Nothing is fitted to it.
+    reading
+        Arguments that overrule the reader's guesses, as text: ``"keep='year', decimal=','"``.
     seed
         Chooses the folds, the subsamples and the runs.
 
@@ -45,6 +49,8 @@ class Study:
     ----------
     dataset : Dataset
         The data as read.
+    test : Dataset or None
+        The second file, with the columns of the first.
     population : ndarray
         About 2,000 rows (x, y) at most, with blanks filled and x standardised.
     diameter : float
@@ -59,21 +65,30 @@ class Study:
         *,
         labels: str,
         scores: str = "",
+        test: Any = "",
+        reading: str = "",
         seed: int = 0,
     ) -> None:
-        self.dataset = dataset = task.read(data, target, positive, labels)
-        self._file = scores_file(scores, data) if scores else None
-        self._seed, self._y = seed, dataset.y
-        if labels == "classes":
-            self._y = np.unique(dataset.y, return_inverse=True)[1]
+        options = task.arguments(reading)
+        self.dataset = dataset = task.read(data, target, positive, labels, options)
+        self.test = None
+        if not isinstance(test, str) or test:
+            # The columns to keep follow from the training file, and its rows' numbers mean nothing.
+            options.pop("keep", None)
+            self.test = load_dataset(test, like=dataset, **options)
+        self._file = scores_file(scores, data=data, test=test) if scores else None
+        self._seed = seed
+        self._classes = np.unique(dataset.y) if labels == "classes" else None
+        self._y = self._coded(dataset.y)
         self._stratified = labels == "classes" or dataset.positive is not None
-        self._x = folds.prepared().fit_transform(dataset.X)
+        self._preparation = folds.prepared()
+        self._x = self._preparation.fit_transform(dataset.X)
         kept = folds.subsample(self._y, _POPULATION, self._stratified, seed)
         self.population = np.column_stack([self._x[kept], self._y[kept]])
         self.diameter = float(pdist(self._x[kept]).max())
-        name = text(Path(data).name) if isinstance(data, str | Path) else "The example"
-        notes = "".join(f"\n- {text(note)}" for note in dataset.notes)
-        say(f"**{name}.** Rows: {len(self._y):,}. Features: {self._x.shape[1]:,}.\n{notes}")
+        _show_notes(data, "The example", dataset)
+        if self.test:
+            _show_notes(test, "The test data", self.test)
         if len(kept) < len(self._y):
             say(f"Noise, stability and the gap are measured on {self._describe(len(kept))}.")
 
@@ -99,43 +114,32 @@ class Study:
         with warnings.catch_warnings(action="ignore"):  # A rare class may miss some folds.
             splits = folds.splits(y, self._stratified, self._seed)
         say(f"The table rests on {len(splits)} folds of {self._describe(len(kept))}.")
-        results = {}
+        results, tested = {}, {}
         for name, model in {**baselines, **pairwise}.items():
+            pipeline, sign = folds.prepared(model), -1 if is_error else 1
             with _warnings_shown(name):
-                found = cross_val_score(
-                    folds.prepared(model), X, y, cv=splits, scoring=scoring, error_score="raise"
+                results[name] = sign * cross_val_score(
+                    pipeline, X, y, cv=splits, scoring=scoring, error_score="raise"
                 )
-            results[name] = -found if is_error else found
-        Comparison(results, quality, is_error=is_error).show(list(pairwise), id, headline)
+                if self.test and self.test.y is not None and np.ptp(self.test.y) > 0:
+                    trained, truth = clone(pipeline).fit(X, y), self._coded(self.test.y)
+                    tested[name] = sign * get_scorer(scoring)(trained, self.test.X, truth)
+        comparison = Comparison(results, quality, is_error=is_error)
+        comparison.show(list(pairwise), tested, id=id, headline=headline)
 
     def fit(self, model: Any) -> Any:
         """Fit one of our estimators to all rows, standardised, and return it.
 
-        This reports the fit's statistical error and pair budget, and writes the scores.
+        This writes the scores, estimates the fit's error and pair budget, and trains SGD at that
+        budget.
         """
-        y, pairs = self._y, len(self._y) * (len(self._y) - 1) // 2
         with _warnings_shown("the fit"):
-            fitted = clone(model).fit(self._x, y)
+            fitted = clone(model).fit(self._x, self._y)
             if self._file:
                 self._write(self._file, fitted)
-        try:
-            budget = pair_budget(
-                fitted.loss_, fitted.as_sample(self._x, y), fitted.w_, seed=self._seed
-            )
-        except LimitError as refusal:
-            say(f"The pair budget is left out. {text(refusal)}")
-            return fitted
-        if np.isfinite(budget.pairs):
-            error, about = budget.excess_risk, f"the excess risk of ERM on {len(y):,} rows"
-            show(record("statistical_error", "Statistical error", error, about=about))
-            about = "the sampled pairs at which averaged SGD has twice that error"
-            show(record("pair_budget", "Pair budget", budget.pairs, about=about))
-            say(
-                f"About {number(10 * budget.pairs, 2)} uniformly drawn pairs come within 10% of "
-                f"ERM's error. One exact gradient ranges over {pairs:,} pairs."
-            )
-        for caveat in budget.caveats:
-            say(f"*{caveat}*")
+            elif self.test:
+                say("To get the test file's scores, name a file for them with `scores`.")
+        show_budget(fitted, self._x, self._y, self._seed)
         return fitted
 
     def noise(self, loss: Loss, points: Mapping[str, ArrayLike]) -> None:
@@ -168,6 +172,12 @@ class Study:
         )
         experiment.show(step_size, expect)
 
+    def _coded(self, y: Any) -> Any:
+        """Classes count from 0, and one that the training data lack is -1."""
+        if self._classes is None:
+            return y
+        return np.where(np.isin(y, self._classes), np.searchsorted(self._classes, y), -1)
+
     def _describe(self, count: int) -> str:
         total = len(self._y)
         return (
@@ -175,17 +185,27 @@ class Study:
         )
 
     def _write(self, file: Path, fitted: Any) -> None:
+        scored = self.test or self.dataset
+        x = self._preparation.transform(scored.X)
+        method = "decision_function" if is_classifier(fitted) else "predict"
         if hasattr(fitted, "transform"):
-            columns = {f"score_{k}": c for k, c in enumerate(fitted.transform(self._x).T, 1)}
+            columns = {f"score_{k}": column for k, column in enumerate(fitted.transform(x).T, 1)}
         else:
-            method = "decision_function" if hasattr(fitted, "decision_function") else "predict"
-            splits = folds.splits(self._y, self._stratified, self._seed)[: folds.FOLDS]
-            unseen = cross_val_predict(
-                folds.prepared(fitted), self.dataset.X, self._y, cv=splits, method=method
-            )
-            columns = {"score": getattr(fitted, method)(self._x), "held_out_score": unseen}
-        write_scores(file, self.dataset, columns)
-        say(f"The scores are in {text(file.name)}.")
+            columns = {"score": getattr(fitted, method)(x)}
+            if not self.test:
+                splits = folds.splits(self._y, self._stratified, self._seed)[: folds.FOLDS]
+                columns["held_out_score"] = cross_val_predict(
+                    folds.prepared(fitted), scored.X, self._y, cv=splits, method=method
+                )
+        write_scores(file, scored, columns)
+        say(f"The scores of the {'test file' if self.test else 'data'} are in {text(file.name)}.")
+
+
+def _show_notes(source: Any, unnamed: str, dataset: Dataset) -> None:
+    name = text(Path(source).name) if isinstance(source, str | Path) else unnamed
+    notes = "".join(f"\n- {text(note)}" for note in dataset.notes)
+    rows, features = dataset.X.shape
+    say(f"**{name}.** Rows: {rows:,}. Features: {features:,}.\n{notes}")
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """A second file gets the training file's columns."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import issparse
@@ -91,6 +93,20 @@ def test_libsvm_gets_the_training_width_and_first_index(load, sparse):
         assert_array_equal(test.X.toarray() if sparse else test.X, [[0, 7, 0, 0], [0, 0, 8, 0]])
         assert (None if test.y is None else test.y.tolist()) == y
         assert "left out: 1, from index 9" in " ".join(test.notes)
+
+
+def test_the_manual_scores_a_second_file_and_calibrates(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, city = rng.normal(size=3000), rng.choice(["Bern", "Oslo", "Rome"], 3000)
+    truth = 1 / (1 + np.exp(2 - 2 * x - (city == "Rome")))
+    label = np.where(rng.random(3000) < truth, "fraud", "ok")
+    table, later = pd.DataFrame({"x": x, "city": city, "label": label}), slice(2000, None)
+    monkeypatch.chdir(tmp_path)
+    table[:2000].to_csv("payments.csv")
+    table[later].query("city != 'Bern'").to_csv("next_month.csv", index=False)
+    page = (Path(__file__).parents[2] / "book/manual/data.md").read_text("utf-8")
+    exec("".join(re.findall("```python\n(.*?)```", page, re.S)), found := {})
+    assert abs(found["chances"] - truth[later][city[later] != "Bern"]).mean() < 0.03
 
 
 @pytest.mark.skipif(not os.environ.get("PAIRLIB_DATA"), reason="PAIRLIB_DATA names no folder")

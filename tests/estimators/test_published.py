@@ -33,10 +33,7 @@ GAO = {
 
 
 def cases(names, *more):
-    """Every set with each loss; the logistic loss on a9a visits 190 million pairs in each pass."""
-    for case in product(names, ["squared", "logistic"], *more):
-        heavy = case[:2] == ("a9a", "logistic") and "sgd" not in case
-        yield pytest.param(*case, marks=[pytest.mark.slow] * heavy)
+    return product(names, ["squared", "logistic"], *more)
 
 
 @cache

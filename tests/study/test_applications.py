@@ -1,6 +1,8 @@
 """The application chapters, the frame that they share, and the manual's example of a loss."""
 
 import csv
+import errno
+import os
 import re
 from pathlib import Path
 
@@ -95,6 +97,7 @@ def test_auc_runs_on_many_rows_with_a_rare_class(page, tmp_path):
     low, high = page.findings["held_out"]["interval"]
     assert low < best < high
     assert "of the 20,000 rows" in page.text
+    assert page.findings["held_out"]["about"] == "pairwise ERM"
     written = pd.read_csv(scores)
     assert ((written["label"] == "fraud") == fraud).all()
     assert (
@@ -148,6 +151,62 @@ def test_scores_keep_their_rows_and_labels_stay_text(page, tmp_path):
     assert np.mean([(float(s) > 0) == (y == "'=1+1") for _, y, s, _ in lines if s]) > 0.9
 
 
+@pytest.mark.parametrize("chapter", ["auc", "ranking", "metric_learning", "error_entropy"])
+def test_each_chapter_scores_a_test_file(chapter, page, tmp_path):
+    table = frame(90, labels=("yes", "no") if chapter in ("auc", "metric_learning") else None)
+    data, test, scores = (tmp_path / name for name in ("data.csv", "test.csv", "scores.csv"))
+    table[:60].to_csv(data, index=False)
+    table.iloc[60:, ::-1].to_csv(test, index=False)
+    found = run(chapter, data=str(data), test=str(test), scores=str(scores), **BRIEF)
+    quality, written = page.findings["held_out_test"]["value"], pd.read_csv(scores)
+    assert written["row"].tolist() == list(range(2, 32))
+    if chapter == "auc":
+        assert quality == pytest.approx(roc_auc_score(table[TARGET][60:], written["score"]))
+    if chapter == "error_entropy":
+        errors = table[TARGET][60:].to_numpy() - written["score"]
+        assert quality == pytest.approx(errors.abs().mean())
+    assert quality < 0.4 if chapter == "error_entropy" else quality > 0.8
+
+    labels = "numbers" if table[TARGET].dtype == float else "classes"
+    unlabelled = table[60:].drop(columns=TARGET)
+    pl.Study(data, labels=labels, test=unlabelled, scores=str(scores)).fit(found["fitted"])
+    again = pd.read_csv(scores)
+    assert again.pop("label").isna().all()
+    pd.testing.assert_frame_equal(again, written.drop(columns="label"))
+
+
+def test_a_chapter_can_overrule_the_reader(page):
+    table = frame().assign(day=range(60))
+    study = pl.Study(table, TARGET, labels="numbers", reading="keep='day', drop=[0, 1]")
+    assert study.dataset.feature_names == (AWKWARD[2], "day")
+    for reading, message in (("keep=day", "must set"), ("sparse=True", "cannot take sparse")):
+        with pytest.raises(ValueError, match=message):
+            pl.Study(table, labels="numbers", reading=reading)
+
+
+def test_sgd_at_the_recommended_budget_is_near_what_the_law_expects(page):
+    pl.Study(frame(400), labels="numbers").fit(pl.ErrorEntropyRegressor())
+    assert 0.03 < page.findings["at_budget"]["value"] < 0.3
+
+
+def test_working_steps_that_diverge_are_left_out(page):
+    run("metric_learning", step_size=5.0, **BRIEF | {"steps": 300})
+    assert "lower `step_size`" in page.text
+    assert "stability" in page.findings
+
+
+def test_a_full_disk_leaves_the_old_scores_whole(page, tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    (scores := tmp_path / "scores.csv").write_text("the old scores")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OSError, match="No space"):
+        pl.Study(frame(), labels="numbers", scores=str(scores)).fit(pl.PairwiseRanker())
+    assert scores.read_text() == "the old scores"
+    assert list(tmp_path.iterdir()) == [scores]
+
+
 def test_the_data_file_is_never_overwritten(page, tmp_path):
     frame().to_csv(data := tmp_path / "data.csv", index=False)
     before = data.read_bytes()
@@ -155,6 +214,8 @@ def test_the_data_file_is_never_overwritten(page, tmp_path):
     for scores in (data, link):
         with pytest.raises(ValueError, match="names the data file"):
             pl.Study(str(data), labels="numbers", scores=str(scores))
+    with pytest.raises(ValueError, match="names the test file"):
+        pl.Study(frame(), labels="numbers", test=str(data), scores=str(link))
     with pytest.raises(ValueError, match="folder that exists"):
         pl.Study(str(data), labels="numbers", scores=str(tmp_path / "absent/scores.csv"))
     assert data.read_bytes() == before
