@@ -117,8 +117,8 @@ def _parse(
         for j, content in block.items():
             if j in texts:
                 texts[j].append(content)
-            elif j in numbers and _is_plain(content.to_numpy(), mark):
-                numbers[j][block.index[0] : block.index[-1] + 1] = content
+            elif j in numbers and _is_plain(values := content.to_numpy(), mark):
+                numbers[j][block.index[0] : block.index[-1] + 1] = values
             else:
                 numbers.pop(j, None)
     if others := [j for j in every if j not in numbers and j not in texts]:

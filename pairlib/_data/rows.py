@@ -55,7 +55,8 @@ class Rows:
         return [number for number in candidates if not self.line(number).decode().lstrip(filler)]
 
     def equal_to(self, line: bytes) -> list[int]:
-        alike = self._bytes[self._starts[self.numbers]] == line[0]
+        starts = self._starts[self.numbers]
+        alike = (self._bytes[starts] == line[0]) & (self._ends[self.numbers] - starts == len(line))
         return [number for number in self.numbers[alike].tolist() if self.line(number) == line]
 
     def holding(self, cell: str) -> Iterator[int]:

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score, roc_curve
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -115,6 +115,13 @@ def test_a_sparse_fit_never_makes_the_rows_dense():
 def test_what_cannot_take_sparse_rows_says_so(model):
     with pytest.raises(TypeError, match="cannot take sparse rows"):
         model.fit(sparse.csr_array(X), Y)
+
+
+def test_the_threshold_has_the_best_balanced_accuracy():
+    model = AUCMaximizer().fit(X.round(), Y)
+    false, true, _ = roc_curve(Y, model.decision_function(X.round()))
+    best = (1 + (true - false).max()) / 2
+    assert balanced_accuracy_score(Y, model.predict(X.round())) == pytest.approx(best)
 
 
 def test_a_score_refuses_labels_that_it_cannot_judge():
