@@ -64,7 +64,7 @@ class Tree:
             if depth:
                 pulls = _halved(pulls, level.boxes)
             total += _follow_links(level, moments[depth], pulls)
-        return total, _evaluate(pulls.reshape(-1, TERMS), edges, places)[slots]
+        return total, _evaluate(pulls.reshape(-1, TERMS), edges, places).take(slots)
 
 
 def grow(phi: Phi, scores: Array, means: tuple[float, float], most_links: float) -> Tree | None:

@@ -63,9 +63,9 @@ class MatrixRisk:
         risks, gradients = np.empty(len(ws)), np.empty(ws.shape)
         order, slots, share = self.paired.order[0], self.paired.slots[0], self.paired.share
         for run, w in enumerate(ws):
-            scores = (self.X @ w)[order]
+            scores = (self.X @ w).take(order)
             scores -= np.median(scores[:: 1 + len(scores) // 16])
             totals, pulls, _ = self.paired.sum(scores[None], slice(None), np.zeros(1))
             risks[run] = share * totals[0] + (self.alpha * w) @ w / 2
-            gradients[run] = share * (self.X.T @ pulls[0][slots]) + self.alpha * w
+            gradients[run] = share * (self.X.T @ pulls.take(slots)) + self.alpha * w
         return risks, gradients

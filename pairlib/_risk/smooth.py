@@ -36,7 +36,8 @@ class SmoothSum:
     def through_boxes(self, scores: Array, below: Indices) -> tuple[float, Array] | None:
         """Sum for one vector of scores, or return None if boxes cannot."""
         # A tight cluster keeps its digits only near 0, where the boxes can be as narrow as it is.
-        scores = scores - np.clip(0.0, scores.min(), scores.max())
+        if shift := np.clip(0.0, scores.min(), scores.max()):
+            scores = scores - shift
         first, second = _numbered_pairs(below, (_SPREAD * below.sum()).astype(np.int64))
         sizes = np.sort(np.abs(self.phi(scores[first] - scores[second])))
         # Without the largest few, an outlier cannot inflate the means and so loosen the tolerance.

@@ -1,4 +1,7 @@
-"""Time each job beside its baseline on one core, and write the ratios to _build/bench.json."""
+"""Time each job beside its baseline on one core, and write the ratios to _build/bench.json.
+
+Keys given as arguments choose the jobs.
+"""
 
 import json
 import os
@@ -29,6 +32,15 @@ def race(ours, baseline, compare):
     return mine, theirs * worth, ratio * worth
 
 
+def race_to_load(blanks):
+    """The loads time themselves, each in a process of its own."""
+    import loading
+
+    found = loading.compare(blanks)
+    mine, theirs = found["pairlib"][0], found["pandas"][0]
+    return mine, theirs, theirs / mine
+
+
 def main(wanted):
     # Before NumPy, numba and JAX load, since each sizes its thread pool then.
     os.environ.update(PAIRLIB_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -51,13 +63,16 @@ def main(wanted):
         "auc_fit": (20, lambda: jobs.auc_fit(baselines.explicit_pairs_fit)),
         "auc_million": (0.33, lambda: jobs.auc_million(baselines.pointwise_fit)),
     }
-    print(f"{'job':15}{'ours, s':>10}{'baseline, s':>13}{'ratio':>8}{'target':>8}")
+    races = {name: (target, lambda job=job: race(*job())) for name, (target, job) in table.items()}
+    races["load_million"] = (0.5, lambda: race_to_load(blanks=False))
+    races["load_million_blanks"] = (0.5, lambda: race_to_load(blanks=True))
+    print(f"{'job':20}{'ours, s':>10}{'baseline, s':>13}{'ratio':>8}{'target':>8}")
     ratios = {}
-    for name in wanted or table:
-        target, job = table[name]
-        mine, theirs, ratios[name] = race(*job())
+    for name in wanted or races:
+        target, run = races[name]
+        mine, theirs, ratios[name] = run()
         missed = "  missed" if ratios[name] < target else ""
-        print(f"{name:15}{mine:10.4f}{theirs:13.3f}{ratios[name]:8.2f}{target:8}{missed}")
+        print(f"{name:20}{mine:10.4f}{theirs:13.3f}{ratios[name]:8.2f}{target:8}{missed}")
     Path("_build").mkdir(exist_ok=True)
     Path("_build/bench.json").write_text(json.dumps(ratios, indent=1) + "\n")
 
