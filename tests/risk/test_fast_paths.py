@@ -152,7 +152,7 @@ def test_work_and_memory_are_linear_on_heavy_tails(labels, no_general_path, monk
 
 
 def test_scores_too_scattered_for_boxes_are_summed_directly_within_the_limit(monkeypatch):
-    sample, _ = drawn(ranking(), np.random.default_rng(7), 6000, d=1)
+    sample, _ = drawn(ranking(), np.random.default_rng(7), 10_000, d=1)
     risk, hinge = (pl.EmpiricalRisk(ranking(name), sample) for name in ("logistic", "hinge"))
     assert risk([1e12]) == pytest.approx(hinge([1e12]), rel=1e-11)
     monkeypatch.setenv("PAIRLIB_MAX_WORK", "6e6")
