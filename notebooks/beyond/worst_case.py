@@ -107,6 +107,7 @@ def waves(x, law):
     return dict(v=v, phi=phi, floor=1), known
 
 
+# %%
 def spikes(x, law):
     shape = bowls(x, law)[0] | dict(h=1000 ** x[6:9] - 1)
     shape = {name: numbers * [0, 1, 1] for name, numbers in shape.items()}
@@ -345,6 +346,7 @@ def fast(constants, steps, initial_gap):
     return repairs.fast_optimization(constants, steps=steps, offset=offset, initial_gap=initial_gap)
 
 
+# %%
 def excess(exact, constants):
     return exact.risk()[-1] - constants.envelope_square / (2 * constants.empirical_pl)
 
@@ -393,6 +395,7 @@ largest = pl.Axis(steps=[steps]).exact(
 )
 overall = largest.judge("repairs", claims.all_repairs, one, about=f"the worst of {len(ours)}")
 
+blank = dict(color="white", pad=0)
 caption = f"The largest ratio found at $n$ = {n}, $T$ = {steps}. Past the line, a bound fails."
 with report.figure(caption, 2) as axes:
     for ax, found, title in zip(
@@ -400,8 +403,8 @@ with report.figure(caption, 2) as axes:
     ):
         ratios = [ratio for ratio, _ in found.values()]
         bars = ax.barh(list(found), ratios)
-        ax.bar_label(bars, [report.number(ratio, 2) for ratio in ratios], padding=2)
-        ax.axvline(1, color="0.2", linestyle="--")
+        ax.bar_label(bars, [report.number(ratio, 2) for ratio in ratios], padding=2, bbox=blank)
+        ax.axvline(1, color="0.2", linestyle="--", zorder=1)
         ax.set(title=title, xlabel="truth / bound", xlim=(0, 1.25 * max(1, *ratios)))
         ax.figure.set_figheight(1 + 0.22 * len(found))
         ax.invert_yaxis()

@@ -229,7 +229,11 @@ two = pl.Axis.at_once(steps=far, n=2, step_size=0.5, constants=quiet, training_r
 exact_gap = two.exact(lambda: (1 - left) / 2, "generalisation gap", frozen=0)
 counterexample = exact_gap.judge("counterexample", *constant, about="two points, exactly")
 
-report.check(counterexample, expect="violated", caption="Exact values, at $n = 2$.")
+report.check(
+    counterexample,
+    expect="violated",
+    caption="Exact values at $n = 2$. The form fails over the first few steps.",
+)
 
 # %% [markdown]
 # ## Which repairs are sharp

@@ -238,7 +238,9 @@ powers = [
 theorem = claims.theorem_4_6, heavy_tails.theorem_4_6
 within = on_slide[step_size].judge("slide", *theorem, fit=0.3, about=slide.name)
 
-with report.figure("The slide, then the ridge. In both, the slope follows the step.", 2) as panels:
+with report.figure(
+    "The slide, then the ridge. The slope follows the step, with PL or not.", 2
+) as panels:
     titles = ("The slide, with PL", "The ridge, without PL")
     for ax, title, curves in zip(panels, titles, (on_slide, on_ridge), strict=True):
         ax.set_title(title)
@@ -249,6 +251,7 @@ report.show(*powers)
 
 # %% [markdown]
 # The slopes lie a little above $\beta\eta_1$ because the distance grows like $T^{\beta\eta_1}$ less a constant.
+# The two panels look alike, since both problems have curvature $-\beta$ here, and the same noise.
 # So PL does not slow the parting. What it limits is how long the parting lasts on the slide: a larger $\mu$
 # means a steeper start, and the runs reach the convex bowl sooner.
 #

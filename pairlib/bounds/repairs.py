@@ -70,9 +70,8 @@ def risk_stability(
     batch_size: ArrayLike = 1,
 ) -> Bound:
     """ε ≤ 2pW√τ, for f ≥ 0 and c ≤ 2: Theorem 4.4 without its logarithms."""
-    return _gradient_size(constants, step_size, batch_size) * _spread(
-        constants, n, steps, step_size
-    )
+    size = _gradient_size(constants, step_size, batch_size)
+    return size * _spread(constants, n, steps, step_size)
 
 
 def lipschitz_burn_in(

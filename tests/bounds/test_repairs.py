@@ -313,6 +313,14 @@ def test_quantiles_over_every_run(delta):
     assert above.sum() <= delta < from_there.sum()
 
 
+def test_the_averaged_distances_have_the_stability_as_their_mean():
+    atoms, law = [[-1.0], [0.5], [2.0]], [0.2, 0.3, 0.5]
+    loss, schedule = pl.problems.ridge(1.0).loss, pl.schedules.polynomial(0.5)
+    runs = pl.Enumeration(loss, atoms, law, n=3, schedule=schedule, updates=2)
+    mean = runs.chances @ runs.distances().mean(axis=2) @ runs.chances
+    assert mean == pytest.approx(runs.stability()[-1])
+
+
 @pytest.mark.parametrize("tail", [0.5, 1, 3])
 @pytest.mark.parametrize(("n", "batch"), [(3, 1), (3, 2), (4, 1)])
 @pytest.mark.parametrize("problem", PL_PROBLEMS + LIPSCHITZ_PROBLEMS, ids=lambda p: p.name)
