@@ -11,9 +11,10 @@
 # %% [markdown]
 # # Fast rates with a symmetry
 #
-# The learning-rates paper's fast rates need a unique minimiser, which most non-convex models lack.
-# For ERM we prove $1/n$ without it, and $1/n^2$ under low noise if orthogonal symmetries link the
-# minimisers. Low-rank similarity learning, which is non-convex and truly pairwise, attains both.
+# The learning-rates paper's fast rates need a unique minimiser, which most of its own examples lack.
+# For ERM we prove $1/n$ without it, up to logarithms. If orthogonal symmetries link the minimisers,
+# we also prove $1/n^2$ for noise that shrinks as $n$ grows. Low-rank similarity learning, which is
+# non-convex and truly pairwise, attains both powers.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -259,6 +260,9 @@ with report.figure("The last iterates of GD and SGD, beside ERM.", 2) as axes:
 report.show(*measured.values())
 
 # %% [markdown]
+# On the default problem both stay close to ERM. Their slopes are a little steeper than $-1$ and $-2$
+# because they are fitted on smaller samples, where ERM is steeper too.
+#
 # ## Control: minimisers that no symmetry links
 #
 # Let $f = a^2/2 - a\sin(b)(z + z')/2$, with fair signs $z$. Every $(0, b)$ minimises the risk $a^2/2$, which

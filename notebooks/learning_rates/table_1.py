@@ -114,9 +114,8 @@ for theorem, (claim, slope, at_start) in rows.items():
     runs[theorem] = along(ns, theorem).having(
         runs=repetitions * (2 if theorem == 10 else 1), value=train
     )
-    measured = runs[theorem].quantile(
-        lambda value: value, 1 - delta, f"{100 * (1 - delta):g}% quantile", frozen=at_start
-    )
+    label = f"{100 * (1 - delta):g}% quantile of the {claim.rate.split(' $')[0]}"
+    measured = runs[theorem].quantile(lambda value: value, 1 - delta, label, frozen=at_start)
     noiseless = runs[theorem].having(problem=silent, runs=1).exact(train, "without noise")
     findings[theorem] = measured.judge(
         f"theorem_{theorem}",
@@ -146,7 +145,7 @@ with report.figure(
             report.draw(
                 ax, findings[theorem].curve, f"{findings[theorem].about}, Theorem {theorem}"
             )
-    axes[0].set_title("Gradient")
+    axes[0].set(title="Gradient", ylabel="quantile of the norm, or of its averaged square")
     axes[1].set_title("Excess risk")
 report.show(*findings.values(), expect="tight", headline=True)
 
