@@ -158,7 +158,7 @@ report.check(
 # %% [markdown]
 # ## Where the squared logarithm is needed
 #
-# So far the term $D_*^2\ell^2/n^2$ has never led. It is there for noise that is rare but large. Take
+# No run so far has needed the term $D_*^2\ell^2/n^2$. It is there for noise that is rare but large. Take
 # $f = \tfrac12(w - 1 - (z + z')/2)^2$, where $z + p$ is a standard exponential variable with
 # probability $p = 0.1/n$, and otherwise zero. Then $V_* = p - p^2/2$ is low noise, while $D_* = 3$ does
 # not shrink. The gradient gap does not depend on $w$, so no threshold is needed.
@@ -232,7 +232,7 @@ early = risks.judge(
 report.check(
     early,
     expect="violated",
-    caption="The bound fails until $n$ passes $d$, and holds from there on.",
+    caption="The excess risk stays large until $n$ passes $d$, which the bound does not foresee.",
 )
 
 # %% [markdown]

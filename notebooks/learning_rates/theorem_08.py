@@ -103,11 +103,8 @@ first = step_size or longest
 
 def setting(problem):
     known = dict(problem=problem, minimiser_norm=float(np.linalg.norm(problem.minimiser)), c=0)
-    return (
-        known
-        | dict(dim=dim, delta=delta, step_size=first)
-        | pl.problems.warped_limits(problem, first)
-    )
+    limits = pl.problems.warped_limits(problem, first)
+    return dict(dim=dim, delta=delta, step_size=first, **known, **limits)
 
 
 def stop(n, decay):
@@ -128,7 +125,8 @@ report.constants(far, "smoothness", "gradient_variance", "bernstein")
 #
 # The term $C_T/A_T$ has two parts: the start costs $1/A_T$, and the noise $Q_T/A_T$. To see the second
 # alone, put $w^* = 0$, so that the runs start at the optimum. We take the noise $zz'$ ($\lambda = 0$,
-# $\kappa = 1$), which leaves the ERM very close to $w^*$. Without noise these runs would not move at all.
+# $\kappa = 1$), which leaves the ERM very close to $w^*$. So what we measure is the jitter of the drawn
+# pairs, and not the error of the sample. Without noise these runs would not move at all.
 
 # %%
 percent = f"{100 * (1 - delta):g}% quantile of "
@@ -145,7 +143,7 @@ def rate(name, problem, decay, **knock_outs):
     averages = (
         pl.Axis(n=ns, decay=decay, **setting(problem)).having(steps=stop).quantile(train, *quantile)
     )
-    about = rf"from distance {report.number(np.linalg.norm(problem.minimiser))}, $\theta$ = {decay}"
+    about = rf"from {'afar' if problem is far else 'the optimum'}, $\theta$ = {decay}"
     return averages.judge(
         id, claim, learning_rates.theorem_8, slope=power, about=about, **knock_outs
     )
