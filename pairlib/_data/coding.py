@@ -1,6 +1,7 @@
 """From columns to X and y: by deciding afresh, or by following what was decided before."""
 
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from pairlib._base.checks import Array, Indices
@@ -56,9 +57,7 @@ def code_table(columns: list[Column], reading: Reading) -> Coded:
         raise ValueError(f"drop names the target, {labels.name!r}")
     reading.note(f"The target is {labels.name!r}; target= names another.")
     coding, y = target.choose(replace(labels, is_categorical=False), reading.positive)
-    unnamed_first = not columns[0].heading and any(column.heading for column in columns)
-    index = columns[0] if unnamed_first else None
-    chosen = features.choose([column for column in left if column is not labels], index)
+    chosen = features.choose([c for c in left if c is not labels], _saved_index(columns))
     recipe = Recipe(
         labels=coding,
         target_position=labels.position,
@@ -67,6 +66,17 @@ def code_table(columns: list[Column], reading: Reading) -> Coded:
         kept=frozenset(column.position for column in columns if column.is_kept),
     )
     return Coded(features.matrix(chosen), y, labels.content.index.to_numpy(), recipe)
+
+
+def _saved_index(columns: list[Column]) -> list[Column]:
+    """Pandas and R save an index first, unnamed. R calls it X if it saves the table again."""
+    unnamed = list(takewhile(lambda column: not column.heading, columns))
+    if len(unnamed) == len(columns):  # There is no header.
+        return []
+    following = columns[len(unnamed)]
+    if unnamed and following.name == "X" and following.content.is_monotonic_increasing:
+        return [*unnamed, following]
+    return unnamed
 
 
 def code_table_like(columns: list[Column], recipe: Recipe, reading: Reading) -> Coded:

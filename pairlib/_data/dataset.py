@@ -138,8 +138,10 @@ def load_dataset(
         raise refusal from None
 
 
-def _as_list(given: str | int | Iterable[str | int]) -> list[str | int]:
-    return [given] if isinstance(given, str | int) else list(given or ())
+def _as_list(given: str | int | Iterable[str | int] | None) -> list[str | int]:
+    if given is None:
+        return []
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
 
 
 def _recipe_of(like: Dataset, positive: str | float | None) -> Recipe:

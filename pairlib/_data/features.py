@@ -51,14 +51,14 @@ class Feature:
         return np.asarray(indicators)
 
 
-def choose(columns: list[Column], index: Column | None) -> dict[Feature, Array | Indices]:
+def choose(columns: list[Column], index: list[Column]) -> dict[Feature, Array | Indices]:
     """The features, each with its numbers or its codes of categories.
 
-    ``index`` is the column that stands where pandas and R save theirs: first, and unnamed.
+    ``index`` holds the columns that stand where a saved index would.
     """
     chosen: dict[Feature, Array | Indices] = {}
     for column in columns:
-        numbers, fault = None, _identifies(column, column is index)
+        numbers, fault = None, _identifies(column, column in index)
         if column.is_kept or not fault:
             numbers = column.numbers()
             fault = _unfit_text(column) if numbers is None else _unfit(numbers, len(columns) == 1)
@@ -103,8 +103,8 @@ def matrix(features: dict[Feature, Array | Indices]) -> Array:
     return X
 
 
-def _identifies(column: Column, unnamed_first: bool) -> str | None:
-    is_index = unnamed_first or _SAVED_INDEX.fullmatch(column.name)
+def _identifies(column: Column, placed_as_index: bool) -> str | None:
+    is_index = placed_as_index or _SAVED_INDEX.fullmatch(column.name)
     if not (is_index or _IDENTIFIER.fullmatch(column.name)):
         return None
     if column.is_parsed:

@@ -12,8 +12,9 @@ from pairlib._data.layout import note_skipped
 from pairlib._data.reading import Reading, listed
 
 _SUBTOTAL = re.compile(r"(sub.?|grand |sous.)totals?\W*|zwischensumme\W*", re.I)
-# These may be categories, so their rows have to add up. A spreadsheet writes "North Total".
-_TOTAL = re.compile(r"totals?\b.*|.* total|(sum|summe|gesamt|totale)\W*", re.I)
+# These may be categories, so their rows have to add up. A spreadsheet writes "North Total",
+# and pandas "All".
+_TOTAL = re.compile(r"totals?\b.*|.* total|(all|sum|summe|gesamt|totale)\W*", re.I)
 
 
 def without_totals(columns: list[Column], reading: Reading) -> list[Column]:
@@ -24,11 +25,13 @@ def without_totals(columns: list[Column], reading: Reading) -> list[Column]:
         values = np.column_stack([_rough_numbers(column) for column in columns])
         start = 0
         for place in np.flatnonzero(certain | possible).tolist():
-            # One column that adds up is enough: the others may hold means or codes.
+            # One column that adds up is enough, as the others may hold means. A group of one row
+            # is repeated whole.
             is_total[place] |= _adds_up(values[start:place], values[place]).any()
+            is_total[place] |= np.array_equal(values[start:place], values[[place]], equal_nan=True)
             start = place + 1
         if (possible & is_total).sum() > possible.sum() / 2:
-            is_total |= possible  # The rest close groups of one row, or sum other totals.
+            is_total |= possible  # The rest sum other totals.
         elif possible.sum() > 2:
             is_total = certain  # A category, whose few sums came about by chance.
         if unsure := rows[possible & ~is_total].tolist():

@@ -48,8 +48,8 @@ def _train_at(budget: PairBudget, fitted: Any, x: Array, y: NDArray[Any], seed: 
     kind = "positive-negative pairs" if share < 1 else "pairs"
     pairs = math.ceil(share * budget.pairs_within(0.1))
     say(
-        f"We recommend ten times that budget, to come **within 10%**. That is about "
-        f"{number(pairs, 2)} sampled {kind}, where the data have "
+        f"We recommend ten times that budget, to come **within 10%**. That is "
+        f"{pairs:,} sampled {kind}, where the data have "
         f"{round(share * math.comb(len(y), 2)):,}. The estimator's SGD averages the second half of "
         f"its run, so give it `max_iter={2 * pairs}`."
     )
