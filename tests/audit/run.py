@@ -22,6 +22,7 @@ from variants import variants
 import pairlib as pl
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
+PROVED = ("holds", "holds after a fix", "needs an extra hypothesis")
 FAVOURABLE = ("tight", "consistent")
 
 
@@ -44,7 +45,7 @@ def rerun_faults(run):
     if run.error and not run.refused:
         yield f"crashed: {run.error}"
     for id, finding in run.findings.items():
-        is_true = finding["role"] in ("claim", "repair") and finding["status"] != "false as stated"
+        is_true = finding["role"] == "repair" or finding["status"] in PROVED
         if is_true and finding["outcome"] == "violated" and finding["expected"] != "violated":
             yield f"{id} is violated, but its statement holds. {finding['reason']}"
 
