@@ -68,7 +68,8 @@ def _advance(
     (samples, pairs, steps), (w, total, x) = stretch, work
     count, n, width = samples.shape
     dim, numbers, offsets = width - 1, samples.reshape(-1), (runs % count * n).astype(_U)
-    pulls, places, labels = np.empty(LANES), np.empty((2, LANES), _U), x[dim * LANES :]
+    places, labels = np.empty((2, LANES), _U), x[dim * LANES :]
+    pulls = w[dim * LANES :]  # The label has no weight, so this aligned space is free.
     lanes = len(runs)  # This is LANES. With a constant length, LLVM would unroll and not use SIMD.
     for t in range(len(steps)):
         step = steps[t]
