@@ -156,7 +156,8 @@ report.say(
 # A `Claim` names the statement, and `Bound.order` gives its shape. The judge fits slopes at the far
 # end of the axis and returns the outcome. As a control it also gets a rate that is too good to be
 # true: until the twins draw a replaced row they are equal, and the chance of that draw falls only
-# like $1/n$. That fall begins only once $n$ is well past $4T$, so keep the sample sizes above it.
+# like $1/n$. That fall begins only once $n$ is well past $4T$, so your claim names a
+# hypothesis, and is `out_of_scope` on samples that are too small for it.
 
 # %%
 mine = pl.Claim(
@@ -168,8 +169,9 @@ mine = pl.Claim(
 )
 too_fast = pl.Claim("Too fast a rate", "stability $n^{-1.5}$", role="control")
 n, shared = over_n.x, dict(fit=0.7, about="the Cauchy loss")
+claimed = pl.Bound.order(n**-power, {"sample sizes that reach $32T$": n[-1] >= 32 * steps})
 
-yours = by_n.judge("stability", mine, pl.Bound.order(n**-power), slope=-power, **shared)
+yours = by_n.judge("stability", mine, claimed, slope=-power, **shared)
 control = by_n.judge("too_fast", too_fast, pl.Bound.order(n**-1.5), slope=-1.5, **shared)
 
 report.check(
