@@ -119,7 +119,7 @@ def test_the_metric_chapters_smoothness_bounds_the_curvature(page):
 
 
 def test_your_loss_catches_both_mistakes_and_a_false_rate(page):
-    run("your_loss", power=2.0, repetitions=200)
+    run("your_loss", power=2.0)
     assert page.findings["stability"]["outcome"] == "violated"
     assert "the gradient disagrees with the value" in page.text
     assert "no run moved" in page.text
