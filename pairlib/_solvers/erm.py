@@ -105,5 +105,6 @@ def _descend(risk: Objective, start: Array, tolerance: float, max_iterations: in
 
     # SciPy tests the largest coordinate of the gradient, and the tolerance is on its norm.
     gtol = tolerance / np.sqrt(len(start))
-    options = {"gtol": gtol, "ftol": 0, "maxiter": max_iterations, "maxcor": 30}
+    remembered = 30 if len(start) < 100_000 else 8  # Each step remembered holds two vectors.
+    options = {"gtol": gtol, "ftol": 0, "maxiter": max_iterations, "maxcor": remembered}
     return minimize(evaluate, start, jac=True, method="L-BFGS-B", options=options)
