@@ -339,7 +339,13 @@ with report.figure(
         *[(second, rf"$\lambda = {weight}$", finding) for weight, finding in regimes.items()],
     ]:
         (line,) = ax.loglog(finding.curve.x, finding.bound.values, label=label)
-        ax.plot(finding.curve.x, finding.curve.values, "o", color=line.get_color())
+        ax.plot(
+            finding.curve.x,
+            finding.curve.values,
+            "o",
+            color=line.get_color(),
+            gid=f"{label}, measured",
+        )
         ax.set(xlabel=finding.curve.axis, ylabel=finding.curve.quantity)
     first.plot(ns, uniform_bound.values, "--", label="Theorem 5")
     first.plot(ns, stability_bound.values, "-.", label="Theorem 4.8")
@@ -370,7 +376,7 @@ starts = {
     "without burn-in": compare("no_burn_in", at_once, sgd_risks, f"{auc.name}, with no burn-in"),
 }
 
-with report.figure("The law leaves its band at small $n$, and without a burn-in.", 2) as axes:
+with report.figure("The law leaves its grey band at small $n$, and without a burn-in.", 2) as axes:
     draw_ratios(axes[0], {entropy.name: small}, ERM_BAND, "ERM on few points")
     draw_ratios(axes[1], starts, SGD_BAND, f"Averaged SGD at $n$ = {ns[0]}")
 report.show(small, expect="violated")
@@ -501,11 +507,13 @@ with report.figure(
         ax.invert_yaxis()
 
 # %% [markdown]
-# The law fails mostly on one side: the truth is the larger. It takes few columns, or a strong
-# penalty, and enough points of the rarer class. The corrected estimate fails in the same corner.
+# The law fails mostly on one side: the truth is the larger. It does best with few columns, a strong
+# penalty and many points of the rarer class, and so does the corrected estimate.
 #
 # To score the warning, call a setting *far off* if the truth and the mean estimate differ by more
-# than a factor of two, and *close* if the estimate is within 25% of the truth.
+# than a factor of two, and *close* if the estimate is within 25% of the truth. With so few fits, a
+# setting near either line may land on its wrong side, which blurs the scores. More `repetitions`
+# sharpen them.
 
 # %%
 share_of_truth, warned = 1 / grid["Truth over the estimate"], grid["Share of fits with a warning"]
@@ -516,7 +524,7 @@ scores = [
 ]
 for id, statement, shares, which in scores:
     if shares.size:
-        about = f"the {shares.size} settings that are {which}"
+        about = f"in the {shares.size} settings that are {which}"
         report.show(pl.record(id, statement, shares.mean(), algorithm="ERM", about=about))
 
 # %% [markdown]

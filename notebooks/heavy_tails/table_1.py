@@ -19,7 +19,7 @@
 seed: int = 0  # Seed of all randomness
 repetitions: int = 4000  # Coupled runs behind each curve
 n: int = 50  # Sample size
-steps: int = 2000  # Largest T, at which the table is evaluated
+steps: int = 2000  # Largest T
 step_size: float = 0.25  # First step of SGD; Theorem 4.6 allows up to 0.25
 batch_size: int = 4  # Batch size in the row of Theorem 4.9
 tail: float = 1.0  # The θ in the formulas; this problem's noise is bounded, so any θ is valid
@@ -154,14 +154,16 @@ horizons, slopes = np.geomspace(3, 1e8, 40), np.geomspace(0.1, 1000, 30)
 grid = np.array(
     [[b.values for b in rows(replace(known, lipschitz=L), horizons).values()] for L in slopes]
 )
-caption = (
+
+with report.figure(
     "The smallest order for other $L$ and $T$: among all six rows, then without the minibatch row. "
-    "The sub-Weibull rows have no $L$ in them, so they win where it is large."
-)
-with report.figure(caption, 2) as axes:
+    "The sub-Weibull rows have no $L$ in them, so they win where it is large.",
+    2,
+) as axes:
     for ax, count, title in zip(axes, (6, 5), ("All rows", "Single-pair SGD"), strict=True):
         best, colours = grid[:, :count].argmin(axis=1), [f"C{k}" for k in range(6)]
-        ax.pcolormesh(horizons, slopes, best, cmap=ListedColormap(colours), vmin=-0.5, vmax=5.5)
+        palette = dict(cmap=ListedColormap(colours), vmin=-0.5, vmax=5.5)
+        ax.pcolormesh(horizons, slopes, best, rasterized=True, **palette)
         ax.set(title=title, xlabel="steps $T$", ylabel="$L$", xscale="log", yscale="log")
         ax.legend(handles=[Patch(color=f"C{k}", label=[*found][k]) for k in np.unique(best)])
 

@@ -66,13 +66,13 @@ def excess_risk(n, step_size, batch_size):
     return risks
 
 
-def measure(n=sizes, **settings):
+def over_n(n=sizes, **settings):
     return pl.Axis("sample size $n = T$", n=n, steps=n, constants=known, **settings)
 
 
 # %%
 short, capped, long = (
-    measure(step_size=first, batch_size=b).mean(excess_risk, "excess risk", frozen=dim / 2)
+    over_n(step_size=first, batch_size=b).mean(excess_risk, "excess risk", frozen=dim / 2)
     for first, b in [
         (step_size, 1),
         (heavy_tails.minibatch_cap(sizes, batch_size), batch_size),
@@ -88,8 +88,8 @@ stalled = capped.judge("theorem_4_11", *batch_row, slope=-1, about=about)
 quick = long.record("long_steps", "The steps of Lei et al.", algorithm="SGD", about=about)
 
 # %% [markdown]
-# A simulation cannot reach the sizes that decide the row of Theorem 4.8, as we show below. A closed
-# form can. The excess risk is at least the part due to the mean of $w_T$, which is
+# At the default step, no simulation reaches the sizes that decide the row of Theorem 4.8. A closed
+# form does. The excess risk is at least the part due to the mean of $w_T$, which is
 # $\tfrac d2\prod_{t<T}(1 - \eta_1/t)^2$.
 
 
@@ -99,7 +99,7 @@ def from_the_mean(steps):
 
 
 huge = np.geomspace(16, 1e20, 14)
-far = measure(huge, step_size=step_size).exact(
+far = over_n(huge, step_size=step_size).exact(
     from_the_mean, "excess risk, from below", frozen=dim / 2
 )
 exposed = far.judge("theorem_4_8_far", *sgd_row, slope=-0.75, about=f"{about}, exactly")

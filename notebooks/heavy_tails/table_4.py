@@ -19,7 +19,7 @@
 seed: int = 0  # Seed of all randomness
 repetitions: int = 4000  # Runs behind each curve
 n: int = 50  # Sample size
-steps: int = 1000  # Largest T, at which the table is evaluated
+steps: int = 1000  # Largest T
 step_size: float = 0.25  # First step of SGD; Corollary 4.7 allows up to 0.25
 batch_size: int = 4  # Batch size in the minibatch row
 tail: float = 1.0  # The θ in the formulas; this problem's noise is bounded, so any θ is valid
