@@ -88,8 +88,9 @@ def error(n, batch_size, step_size):
 
 # %% [markdown]
 # **Stability** is the mean distance by which $w_T$ moves when two points are replaced:
-# $\mathbb{E}|a_1(z_1 - z_1') + a_2(z_2 - z_2')|$. The four terms' sizes add up to a mean that we know.
-# So we simulate only what cancels between them, which one huge point cannot make large.
+# $\mathbb{E}|m_1 - m_2|$, with $m_i = a_i(z_i - z_i')$. We know $\mathbb{E}|m_i|$ given the weight, since
+# $\mathbb{E}|z - z'| = (2 - 2^{-\theta})\,\mathbb{E}|z|$. So we simulate only what cancels between the two
+# terms, which one huge point cannot make large. Sorting gives its mean over all pairs of points.
 
 
 # %%
@@ -105,12 +106,13 @@ def weights(n, batch_size, step_size):
 
 
 def stability(a, tail):
-    shape, rng = (2, repetitions, 1, a.shape[-1]), pl.generator(seed, "points")
-    z, fresh = pl.noise.sub_weibull(tail).draw(rng, shape)
-    moves = a * (z - fresh)
-    cancelled = 2 * a * (abs(z) + abs(fresh)) - abs(moves + np.roll(moves, 1, axis=-1))
-    mean_size = gamma(tail + 1) / np.sqrt(gamma(2 * tail + 1))
-    return pl.Curve.mean(T, (4 * a * mean_size - cancelled).mean(axis=-1), "steps $T$")
+    n, rng = a.shape[-1], pl.generator(seed, "points")
+    z, fresh = pl.noise.sub_weibull(tail).draw(rng, (2, repetitions, 1, n))
+    moves = np.sort(a * (z - fresh))
+    apart = moves @ np.arange(1 - n, n, 2) * 2 / (n * (n - 1))
+    cancelled = 2 * abs(moves).mean(axis=-1) - apart
+    mean_move = (2 - 2**-tail) * gamma(tail + 1) / np.sqrt(gamma(2 * tail + 1)) * a.mean(axis=-1)
+    return pl.Curve.mean(T, 2 * mean_move - cancelled, "steps $T$")
 
 
 # %% [markdown]

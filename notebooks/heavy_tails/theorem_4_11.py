@@ -87,9 +87,9 @@ report.constants(warped, "smoothness", "empirical_pl", "tail", "tail_scale", "no
 ERROR, T = r"optimisation error $\Delta_T$", pl.log_grid(2, steps, 12)
 
 
-def errors(problem, schedule, n=n, **settings):
+def errors(problem, schedule, n=n, runs=repetitions, **settings):
     """Measure Δ_T against T. The axis keeps the iterates as w, and Δ₁ as initial_gap."""
-    samples = problem.sample(n, repetitions, seed)
+    samples = problem.sample(n, runs, seed)
     w = pl.sgd(problem.loss, samples, schedule, T - 1, batch_size=batch_size, seed=seed).iterates
     risk = pl.EmpiricalRisk(problem.loss, samples)
     least = risk(problem.empirical_minimiser(samples))[:, None]
@@ -181,7 +181,8 @@ report.check(
 
 # %%
 location = pl.problems.location(noise, mean=1.0)
-quarter = errors(location, pl.schedules.polynomial(0.25), n=1000, step_size=0.25)
+few = min(repetitions, 200)  # With so many points, the runs hardly vary.
+quarter = errors(location, pl.schedules.polynomial(0.25), n=1000, runs=few, step_size=0.25)
 slow = claims.slow_batch_optimization, repairs.slow_optimization
 kept = quarter.judge("slow", *slow, slope=-0.5, about=location.name)
 

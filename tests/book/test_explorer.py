@@ -88,7 +88,7 @@ def test_controls_and_numbers_agree_after_back(visit):
     control(page, "n").fill("0")
     chosen = shown(page)
     page.get_by_role("link", name="The errata").click()
-    page.wait_for_url("**/errata.html")
+    page.wait_for_url("**/errata.html", wait_until="commit")
     page.go_back()
     assert [control(page, name).input_value() for name in ("quantity", "n")] == ["1", "0"]
     assert shown(page) == chosen != at_first
