@@ -45,6 +45,7 @@ def follow(desk, text):
 
 @pytest.mark.slow
 def test_the_page_on_rerunning(desk):
+    shutil.copy(ROOT / "_build" / "results.json", "published.json")
     follow(desk, page("rerun"))
     found = {finding["id"]: finding for finding in desk.results("rerun")["findings"]}
     assert found["optimization"]["slope"] == pytest.approx(-2 * 0.1, abs=0.03)
