@@ -34,6 +34,11 @@ def positive(name: str, value: Any) -> float:
 
 def finite(name: str, values: ArrayLike) -> Array:
     """Return float64 values that the kernels accept: contiguous, writable and finite."""
+    if hasattr(values, "toarray"):
+        raise ValueError(
+            f"{name} cannot be sparse: give its .toarray(). Only AUCMaximizer and PairwiseRanker "
+            "take sparse rows"
+        )
     try:
         array: Array = np.require(values, np.float64, ["C", "W", "E"])
     except (TypeError, ValueError) as error:
