@@ -2,13 +2,13 @@
 
 import io
 import re
-import textwrap
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import QuadMesh
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.rcsetup import cycler
@@ -133,33 +133,52 @@ def finish(ax: Axes, width: float) -> float:
     The legend goes below the axes, where it can hide no curve.
     """
     letters = int(105 * width / mpl.rcParams["font.size"])  # So many fit across the panel.
-    if "$" not in ax.get_title():
-        ax.set_title(textwrap.fill(ax.get_title(), letters))
+    ax.set_title(_wrapped(ax.get_title(), letters))
+    ax.set_ylabel(_wrapped(ax.get_ylabel(), 33))  # So many fit along a panel's height.
     for scale in (ax.xaxis, ax.yaxis):
         if scale.get_scale() == "log" and isinstance(scale.get_major_locator(), LogLocator):
             decades = np.ptp(np.log10(scale.get_view_interval()))
+            is_roomy = scale is ax.yaxis or decades < 5 or width > 4.5
             ticks = (1,) if decades > 2.2 else (1, 3) if decades > 1.3 else (1, 2, 5)
-            scale.set_major_locator(LogLocator(subs=ticks, numticks=7))
+            scale.set_major_locator(LogLocator(subs=ticks, numticks=7 if is_roomy else 5))
             if decades < 0.7:
                 scale.set_major_locator(MaxNLocator(5))
             scale.set_major_formatter(FuncFormatter(lambda value, _: number(value)))
             scale.set_minor_locator(NullLocator())
     for shapes in ax.collections:
+        if isinstance(shapes, QuadMesh):  # Or an SVG shows a hairline between the cells.
+            shapes.set(edgecolor="face", linewidth=0.5)
         if max(len(shapes.get_paths()), np.shape(shapes.get_offsets())[0]) > _MOST_SHAPES:
             shapes.set_rasterized(True)
     handles, labels = ax.get_legend_handles_labels()
     if ax.get_legend() is not None or len(labels) < 2:
         return 0
-    columns = _legend_columns(labels, 1.5 * letters)  # Its type is smaller than the title's.
+    columns = _legend_columns(labels, 1.4 * letters)  # Its type is smaller than the title's.
     ax.figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
     return float(np.ceil(len(labels) / columns) * mpl.rcParams["font.size"] / 58)
 
 
+def _length(label: str) -> int:
+    """About how many letters a label takes, once its TeX is typeset."""
+    return len(re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "x", label)))
+
+
+def _wrapped(label: str, letters: int) -> str:
+    """Break a long label into lines, but never inside a formula."""
+    if _length(label) <= letters or "\n" in label:
+        return label
+    lines: list[str] = []
+    for word in re.findall(r"(?:\$[^$]*\$|\S)+", label):
+        if lines and _length(f"{lines[-1]} {word}") <= letters:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return "\n".join(lines)
+
+
 def _legend_columns(labels: list[str], room: float) -> int:
     """Return the most columns that fit in so many letters. A key takes the room of six."""
-    lengths = [
-        len(re.sub(r"[${}^_]", "", re.sub(r"\\[a-zA-Z]+", "x", label))) + 6 for label in labels
-    ]
+    lengths = [_length(label) + 6 for label in labels]
     for columns in range(min(len(labels), 3), 1, -1):
         if sum(max(part) for part in np.array_split(lengths, columns)) <= room:
             return columns

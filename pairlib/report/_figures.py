@@ -72,11 +72,12 @@ def caption_markdown(caption: str) -> str:
 def _image(ax: Axes, caption: str, numbers: list[dict[str, Any]] | None) -> str:
     sheet: Any = ax.figure
     width, height = sheet.get_size_inches()
+    table = csv_bytes(numbers or drawn_rows(ax))  # Before its headings are broken into lines.
     sheet.set_figheight(height + finish(ax, width))
     svg = rendered(sheet, "svg")
     title = f"{ax.get_title()} {ax.get_ylabel()} against {ax.get_xlabel()}"
     described = re.sub(r"<[^>]*>|[$\\{}*]", "", html.unescape(f"{title}. {caption}"))
     alt = html.escape(" ".join(described.split()))
     image = f'<img src="{data_address(svg, "svg")}" alt="{alt}" width="{round(94 * width)}">'
-    links = download_links(title, svg=svg, csv=csv_bytes(numbers or drawn_rows(ax)))
+    links = download_links(title, svg=svg, csv=table)
     return f'<div class="panel">{image}{links}</div>'

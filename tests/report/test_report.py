@@ -170,3 +170,14 @@ def test_whatever_is_drawn_is_in_the_numbers(tmp_path, draw, rows):
     with report.figure_file(tmp_path / "drawn.csv") as (ax,):
         draw(ax)
     assert (tmp_path / "drawn.csv").read_text().splitlines()[1:] == [f"1,{row}" for row in rows]
+
+
+def test_a_long_label_is_broken_outside_its_formula_and_stays_whole_in_the_numbers(shown):
+    label = r"90% quantile of the optimisation error $F_S(w) - \min F_S$"
+    with report.figure("", 2) as (ax, _):
+        report.draw(ax, pl.Curve.exact(X, 1 / X, "n", label))
+    assert ax.get_ylabel().split("\n") == [
+        "90% quantile of the optimisation",
+        r"error $F_S(w) - \min F_S$",
+    ]
+    assert numbers_under(shown[0][0])[0][2] == label
