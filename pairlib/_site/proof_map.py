@@ -16,9 +16,9 @@ def proof_map(findings: Findings, folder: str) -> str:
     results = {c.statement: c for c in numbered_results(findings) if folder_of(c.chapter) == folder}
     uses = {name: [used for used in c.uses if used in results] for name, c in results.items()}
     joined = {name for user, used in uses.items() if used for name in (user, *used)}
-    corners = _layout({name: used for name, used in uses.items() if name in joined})
-    if not corners:
+    if not joined:  # A reader's copy of the book may lack these chapters.
         return ""
+    corners = _layout({name: used for name, used in uses.items() if name in joined})
     shapes = []
     for name, (x, y) in corners.items():
         for left, top in (corners[used] for used in uses[name]):

@@ -113,3 +113,13 @@ def test_the_front_figure_is_left_out_of_a_copy_that_lacks_its_chapters():
     whole = front_figure.front_figure(links.by_chapter(entries), ROOT / "book")
     assert whole.count("<img") == len(design["panels"])
     assert front_figure.front_figure(links.by_chapter(entries[1:]), ROOT / "book") == ""
+
+
+@pytest.mark.parametrize("notebook", [None, "heavy_tails/theorem_4_8", "mine"])
+def test_a_copy_with_few_chapters_still_gets_every_generated_page(tmp_path, notebook):
+    (tmp_path / "_toc.yml").write_text("root: book/index")
+    entries = [{"id": "mine", "notebook": notebook, "value": 1.0}] if notebook else []
+    pages.write_generated(entries, tmp_path / "book")
+    prose = "".join(path.read_text("utf-8") for path in (ROOT / "book").rglob("*.md"))
+    included = set(re.findall(r"\{include\} \S*_generated/(\S+)", prose))
+    assert {"ledger.md"} < included <= {p.name for p in (tmp_path / "book/_generated").iterdir()}
