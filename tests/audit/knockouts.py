@@ -43,7 +43,9 @@ def _without_steps(solver):
     @functools.wraps(solver)
     def idle(*arguments, **options):
         bound = inspect.signature(solver).bind(*arguments, **options)
-        bound.arguments["schedule"] = np.zeros_like
+        # A tracked mean is weighted by the steps, so there they must not be exactly zero.
+        is_tracked = bound.arguments.get("track") is not None
+        bound.arguments["schedule"] = pl.schedules.constant(1e-200) if is_tracked else np.zeros_like
         return solver(*bound.args, **bound.kwargs)
 
     return idle

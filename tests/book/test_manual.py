@@ -73,10 +73,13 @@ def test_the_page_on_installing_lists_the_make_targets():
     assert sorted(re.findall(r"\| `make ([a-z-]+)` \|", page("install"))) == sorted(targets)
 
 
-@pytest.mark.parametrize(("path", "low", "high"), [
-    ("README.md", 0.005, 0.02),  # About d/(2n), the excess risk of ERM.
-    ("book/manual/estimators.md", 0.98, 1),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("path", "low", "high"),
+    [
+        ("README.md", 0.005, 0.02),  # About d/(2n), the excess risk of ERM.
+        ("book/manual/estimators.md", 0.98, 1),
+    ],
+)
 def test_the_first_figure_that_a_python_example_prints(path, low, high, capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / path).read_text("utf-8"), re.DOTALL)
     exec(code, {})
