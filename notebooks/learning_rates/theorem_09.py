@@ -167,28 +167,23 @@ report.show(slow, fast, expect=["consistent", "tight"])
 #
 # ## What the sample adds
 #
-# Near $w^*$ the true gradient at the ERM is minus the empirical gradient at $w^*$, whose mean square is
-# $2V_*/n$ on this problem. So the mean of $\mathcal{G}_T$ should be that of the noiseless run, plus this floor.
+# A short step lowers $F$ by about $\eta_t\|\nabla F\|^2$, so the descent adds $(F(0) - F^*)/A_T$ to the average.
+# It is over by $A_T = 0.75$. From then on the run stays near the ERM, where the true gradient is about
+# minus the empirical gradient at $w^*$. That has mean square $2V_*/n$. We predict the sum of the two.
+
 
 # %%
-floor = 2 * fixed.constants.gradient_variance / over_n.x
-law = pl.Claim(
-    "The start plus the floor",
-    "mean of the average: the noiseless run's $+ 2V_*/n$",
-    algorithm="SGD",
-)
-means = noisy.mean(average, r"mean of $\mathcal{G}_T$", frozen=at_start)
-added = means.predict(
-    "floor",
-    law,
-    noiseless.curve.values + floor,
-    band=(0.75, 1.25),
-    about="the warped mean, fixed noise",
-)
+def predicted(n, steps):
+    total = first * (np.arange(1, steps + 1) ** -0.5).sum()
+    value = fixed.excess(np.zeros(dim)) / total + 2 * fixed.constants.gradient_variance / n
+    return pl.Bound.explicit(value, {"runs that finish their descent": total >= 0.75})
 
-with report.figure("The cost of the start falls like $1/n^2$, and leaves a floor of $1/n$.") as (
-    ax,
-):
+
+law = pl.Claim("The start plus the floor", "mean $(F(0) - F^*)/A_T + 2V_*/n$", algorithm="SGD")
+means = noisy.mean(average, r"mean of $\mathcal{G}_T$", frozen=at_start)
+added = means.predict("floor", law, predicted, band=(0.75, 1.25), about="fixed noise")
+
+with report.figure("As the cost of the start fades, the noise leaves a floor.") as (ax,):
     report.draw(ax, added, "with noise")
     report.draw(ax, noiseless, "without noise")
 report.show(added, expect="consistent", headline=True)
