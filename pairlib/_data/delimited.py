@@ -109,7 +109,8 @@ def _parse(
     """Each column as numbers where they are plain, and otherwise as text."""
     count, every = len(rows.numbers), range(len(samples))
     check_memory(16 * count * len(samples), "reading the table")
-    numbers = {j: np.empty(count) for j in every if layout.holds_numbers(samples[j])}
+    numeric = [j for j in every if layout.holds_numbers(samples[j])]
+    numbers = dict(zip(numeric, np.empty((len(numeric), count)), strict=True))
     blanks = {j: set(filter(cells.is_blank, samples[j])) - {cells.UNSAVED_FORMULA} for j in numbers}
     texts: dict[int, list[pd.Series]] = {j: [] for j in every if j not in numbers}
     na_values = {j: blanks[j] | _COMMON_BLANKS for j in numbers}
@@ -126,7 +127,7 @@ def _parse(
         texts |= {j: [block[j] for block in blocks] for j in others}
     if markers := sorted({marker for j in numbers for marker in blanks[j]} - {""}):
         reading.note(f"Among numbers, {listed(markers)} meant a blank.")
-    index = pd.Index(rows.numbers)
+    index = pd.Index(rows.numbers, copy=False)
     contents = numbers | {j: np.concatenate(parts) for j, parts in texts.items()}
     return [pd.Series(contents[j], index, contents[j].dtype, copy=False) for j in every]
 
@@ -161,4 +162,4 @@ def _is_plain(values: NDArray[Any], mark: str | None) -> bool:
     # Without a known mark, pandas would take 1.200 for 1.2 where it may be 1200.
     parsed = values.dtype.kind in ("iuf" if mark else "iu")
     # Past this size lie overflows, and identifiers that floating point would make equal.
-    return parsed and not (abs(values) > 2**53).any()
+    return parsed and not (np.fmin.reduce(values) < -(2**53) or np.fmax.reduce(values) > 2**53)

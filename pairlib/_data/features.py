@@ -97,8 +97,8 @@ def matrix(features: dict[Feature, Array | Indices]) -> Array:
     n, width = len(next(iter(features.values()))), sum(len(feature.names) for feature in features)
     check_memory(16 * n * width, "the table with its categories")
     X = np.empty((n, width))
-    for start in range(0, n, 10_000):  # A block of rows stays in the cache while it is filled.
-        rows = slice(start, start + 10_000)
+    for start in range(0, n, 4000):  # A block of rows stays in the cache while it is filled.
+        rows = slice(start, start + 4000)
         X[rows] = np.column_stack([f.columns(values[rows]) for f, values in features.items()])
     return X
 

@@ -30,6 +30,7 @@ class Rows:
         edges = np.concatenate([[0, 0], breaks[breaks < len(text)], [len(text)]])
         self._starts, self._ends = edges[:-1], edges[1:].copy()
         self.numbers: Indices = np.arange(1, len(self._starts))
+        self._first_bytes = self._bytes[self._starts]
         self._quotes = self._count('"')
         self._join_cells_with_line_breaks()
 
@@ -40,7 +41,8 @@ class Rows:
         return self._text[self._starts[number] : self._ends[number]]
 
     def remove(self, numbers: list[int]) -> None:
-        self.numbers = np.delete(self.numbers, np.searchsorted(self.numbers, numbers))
+        if numbers:
+            self.numbers = np.delete(self.numbers, np.searchsorted(self.numbers, numbers))
 
     def sample(self) -> list[list[str]]:
         """Evenly spread rows: up to 300, and fewer if they are very wide."""
@@ -50,14 +52,11 @@ class Rows:
 
     def empty(self) -> list[int]:
         filler = f' \t\n\xa0\u200b"{self.separator}'
-        first_bytes = self._bytes[self._starts[self.numbers]]
-        candidates = self.numbers[np.isin(first_bytes, list(filler.encode()))].tolist()
+        candidates = self._starting_with(filler.encode())
         return [number for number in candidates if not self.line(number).decode().lstrip(filler)]
 
     def equal_to(self, line: bytes) -> list[int]:
-        starts = self._starts[self.numbers]
-        alike = (self._bytes[starts] == line[0]) & (self._ends[self.numbers] - starts == len(line))
-        return [number for number in self.numbers[alike].tolist() if self.line(number) == line]
+        return [number for number in self._starting_with(line[:1]) if self.line(number) == line]
 
     def holding(self, cell: str) -> Iterator[int]:
         """The rows that have this cell."""
@@ -82,6 +81,10 @@ class Rows:
         gaps = np.flatnonzero(starts[1:] != ends[:-1])
         runs = zip(starts[np.r_[0, gaps + 1]], ends[np.r_[gaps, -1]], strict=True)
         return io.BytesIO(b"".join(memoryview(self._text)[start:end] for start, end in runs))
+
+    def _starting_with(self, any_of: bytes) -> list[int]:
+        is_wanted = np.isin(np.arange(256), list(any_of))
+        return list(self.numbers[is_wanted[self._first_bytes][self.numbers]].tolist())
 
     def _places(self, character: str) -> Iterator[Indices]:
         for start in range(0, len(self._bytes), _BLOCK):
