@@ -140,13 +140,14 @@ def rows(findings: Sequence[Finding]) -> list[dict[str, str]]:
 
 
 def _compact_table(findings: Sequence[Finding], notes: list[str]) -> str:
-    """A quantity that all rows share is named once above them, and each reason once below."""
-    table, above = rows(findings), ""
+    """A quantity that all rows share heads their column, and each reason stands once, below."""
+    table = rows(findings)
     curves = [f.curve for f in findings if f.curve and f.curve.quantity and len(f.curve.x) > 1]
     if len(curves) == len(findings) and len({curve.quantity for curve in curves}) == 1:
-        above = f"Each row measures {curves[0].quantity}."
-        for row, curve in zip(table, curves, strict=True):
-            row["Measured"] = f"against {curve.axis}"
+        heading = _sentence(f"{curves[0].quantity} against").removesuffix(".")
+        for k, curve in enumerate(curves):
+            cells = table[k] | {"Measured": curve.axis}
+            table[k] = {heading if name == "Measured" else name: cells[name] for name in cells}
     reasons = [f"{why(f)} {note}".strip() for f, note in zip(findings, notes, strict=True)]
     distinct = dict.fromkeys(filter(None, reasons))
     marks = {reason: f'<sup class="note">{k}</sup>' for k, reason in enumerate(distinct, 1)}
@@ -154,7 +155,7 @@ def _compact_table(findings: Sequence[Finding], notes: list[str]) -> str:
         row["Statement"] += f" {_target(finding)}"
         row["Outcome"] += marks.get(reason, "")
     below = "<br>".join(f"{mark} {reason}" for reason, mark in marks.items())
-    return "\n\n".join(filter(None, [above, table_markdown(table), below]))
+    return f"{table_markdown(table)}\n\n{below}".strip()
 
 
 def _name(finding: Finding) -> str:
@@ -185,6 +186,8 @@ def _ratio(finding: Finding) -> str:
 
 def why(finding: Finding) -> str:
     """Return the reason as a sentence. A finding that an earlier version stored has none."""
+    if finding.outcome is None:  # A measurement's badge says all that there is to say.
+        return ""
     needs = f"it needs {'; '.join(finding.broken)}" if finding.broken else ""
     return _sentence(finding.reason or needs)
 

@@ -83,7 +83,7 @@ def table(rows: Iterable[Mapping[str, Any]]) -> None:
 def table_markdown(rows: Iterable[Mapping[str, Any]]) -> str:
     listed = list(rows)
     headings = list(dict.fromkeys(heading for row in listed for heading in row))
-    cells = [headings, ["---"] * len(headings)]
+    cells = [list(map(_cell, headings)), ["---"] * len(headings)]
     cells += [[_cell(row.get(heading)) for heading in headings] for row in listed]
     return "\n".join("| " + " | ".join(line) + " |" for line in cells)
 

@@ -129,6 +129,7 @@ def test_six_findings_become_one_table_and_each_keeps_its_record(shown, count, r
     assert [tag["id"] for tag in page.select("[id]")] == [f"finding-f{k}" for k in range(count)]
     assert page.text.count("default run, where this is tight") == 1
     assert r"\(|x| = 3\)" in page.text
+    assert [cell.text for cell in page.select("th")[1:2]] == (["Risk against"] if rows else [])
     assert page.text.count(FINDING.reason) == (2 if rows else count)
     records = [metadata["pairlib"]["finding"] for _, metadata in shown if metadata]
     assert [(r["id"], r["headline"]) for r in records] == [(f"f{k}", not k) for k in range(count)]
