@@ -35,7 +35,7 @@ def test_too_few_runs_for_a_quantile_are_inconclusive_and_say_how_many_it_takes(
     found, _ = rerun("theorem_04", repetitions=15, seed=2, ns="64,256,1024")
     for id in ("nonconvex", "against_n", "against_d"):
         assert found[id]["outcome"] == "inconclusive"
-        assert "repetitions" in found[id]["reason"]
+        assert "use 130 or more" in found[id]["reason"]
 
 
 def test_a_control_never_passes_in_silence(rerun):
