@@ -1,5 +1,7 @@
 """The ``pairlib`` command. Each subcommand imports what it needs, so that help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -52,6 +54,7 @@ def main() -> None:
     """Build the pairlib book, rerun its notebooks, and sweep their parameters."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A console may have no Greek letters.
+    atexit.register(gc.freeze)  # Collecting garbage as the command ends would only delay it.
 
 
 @main.command()

@@ -70,7 +70,8 @@ def _connect(scheduler: str | Path) -> Any:
     """Dask takes its TLS settings, and the time to wait, from its own configuration."""
     try:
         address = scheduler if isinstance(scheduler, str) else _address_in(scheduler)
-        if address.startswith("tls://") and not distributed.Security().tls_client_cert:
+        certificate = dask.config.get("distributed.comm.tls.client.cert")
+        if address.startswith("tls://") and not certificate:
             raise ValueError("it uses TLS, and Dask's configuration has no client certificate")
         return distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
