@@ -120,7 +120,8 @@ exact, variance = [((1 + z.mean(axis=1)) ** 2).mean() / 2], z.var(axis=1, ddof=1
 for eta in step_size / np.arange(1, steps):
     exact.append((1 - eta) ** 2 * exact[-1] + eta**2 * variance * (n - 2) / (4 * n))
 recursion = pl.Claim("The exact curve", algorithm="SGD")
-predicted = np.array(exact)[short.axis["steps"] - 1]
+values = np.array(exact)[short.axis["steps"] - 1]
+predicted = pl.Bound.explicit(values, {"an error that is not exactly zero": values > 0})
 agreement = short.predict("exact_curve", recursion, predicted, band=(0.9, 1.1), about=location.name)
 
 report.check(
