@@ -16,7 +16,7 @@
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 2000  # Samples behind each point
+repetitions: int = 2000  # Scales the number of samples behind each point
 ns: list[int] = [64, 128, 256, 512, 1024, 2048, 4096]  # Sample sizes
 dim: int = 8  # Dimension of the least-squares problem
 delta: float = 0.05  # The bound may fail with this probability

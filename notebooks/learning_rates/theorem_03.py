@@ -16,7 +16,7 @@
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 1200  # Samples behind each point
+repetitions: int = 1200  # Scales the number of samples behind each point
 ns: list[int] = [256, 1024, 4096, 16384]  # Sample sizes
 dim: int = 64  # Largest dimension in which the threshold is measured
 delta: float = 0.05  # The bound may fail with this probability

@@ -151,7 +151,7 @@ final = over_n.quantile(last, *quantile).record(
 )
 
 with report.figure(
-    "The average that the theorem bounds is nearly the same without noise. On the last iterate "
+    "The average that the theorem bounds lies under the one without noise. On the last iterate "
     "the theorem is silent."
 ) as (ax,):
     report.draw(ax, stopped, "weighted average")
@@ -207,7 +207,7 @@ for n in (24, 500):
     )
     latest[n] = runs.quantile(last, *quantile).curve
     rebound = latest[n].values[-1] / latest[n].values.min()
-    about = f"the last iterate at the end over the same at its best stop, at $n$ = {n}"
+    about = f"at $n$ = {n}, the last iterate at the end over the same at its best stop"
     rebounds[n] = pl.record(f"rebound_{n}", "The rebound", rebound, algorithm="GD", about=about)
 total = np.cumsum(schedule(np.arange(1.0, steps + 1)))[T - 1]
 

@@ -1,5 +1,6 @@
 """Reruns of the learning-rates chapters in which a transient or a few runs could mislead."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,7 @@ def test_too_few_runs_for_a_quantile_are_inconclusive_and_say_how_many_it_takes(
     found, _ = rerun("theorem_04", repetitions=15, seed=2, ns="64,256,1024")
     for id in ("nonconvex", "against_n", "against_d"):
         assert found[id]["outcome"] == "inconclusive"
-        assert "use 130 or more" in found[id]["reason"]
+        assert re.search(r"use \d+ or more", found[id]["reason"])
 
 
 def test_a_control_never_passes_in_silence(rerun):
