@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-_FAVOURABLE = ("tight", "consistent")
+from pairlib._verdicts.finding import outcomes_meant
+from pairlib._verdicts.rules import WITHIN
 
 
 def summary(findings: list[dict[str, Any]], published: bool) -> Iterator[str]:
@@ -22,19 +23,15 @@ def summary(findings: list[dict[str, Any]], published: bool) -> Iterator[str]:
         yield "A finding is vacuous if an algorithm that does nothing would pass too."
     stated = [finding for finding in findings if finding.get("expected")]
     source = "the published book" if published else "the notebook's text"
-    if differing := [finding for finding in stated if finding["outcome"] not in _expected(finding)]:
+    if differing := [f for f in stated if f["outcome"] not in outcomes_meant(f["expected"])]:
         yield f"These outcomes differ from those of {source}:"
         yield from (f"  {finding['id']}: {_difference(finding)}" for finding in differing)
     elif stated:
         yield f"No outcome differs from those that {source} states."
 
 
-def _expected(finding: dict[str, Any]) -> tuple[str, ...]:
-    return _FAVOURABLE if finding["expected"] == "within" else (finding["expected"],)
-
-
 def _difference(finding: dict[str, Any]) -> str:
-    text = f"{finding['outcome']} here, {' or '.join(_expected(finding))} there."
-    if finding["role"] == "control" and finding["outcome"] in (*_FAVOURABLE, "inconclusive"):
+    text = f"{finding['outcome']} here, {' or '.join(outcomes_meant(finding['expected']))} there."
+    if finding["role"] == "control" and finding["outcome"] in (*WITHIN, "inconclusive"):
         text += " A control is meant to fail, so this run is too weak to tell."
     return text

@@ -17,8 +17,7 @@ from pairlib._runs.tasks import Task
 from pairlib._site import pages
 from pairlib._site.chapter import as_book_page, as_download
 from pairlib._site.downloads import add_downloads
-
-_OUTCOMES = {"out_of_scope", "violated", "inconclusive", "tight", "consistent"}
+from pairlib._verdicts.finding import OUTCOMES, outcomes_meant
 
 
 def build(
@@ -134,7 +133,7 @@ def disagreements(findings: list[dict[str, Any]], readme: Path) -> list[str]:
     for line in readme.read_text(encoding="utf-8").splitlines() if readme.is_file() else []:
         spans = re.findall("`([^`]+)`", line) if line.lstrip().startswith("|") else []
         labels = [span for span in spans if re.fullmatch(r"\w+/\w+#\S+", span)]
-        named = [span for span in spans if span in _OUTCOMES]
+        named = [span for span in spans if span in OUTCOMES]
         if len(named) == len(labels):
             stated += [("the README", *pair) for pair in zip(labels, named, strict=True)]
         else:
@@ -142,5 +141,5 @@ def disagreements(findings: list[dict[str, Any]], readme: Path) -> list[str]:
     return [
         f"{label}: {where} says {said}, the run gives {outcomes.get(label, 'no such finding')}"
         for where, label, said in stated
-        if outcomes.get(label) not in (("tight", "consistent") if said == "within" else (said,))
+        if outcomes.get(label) not in outcomes_meant(said)
     ]

@@ -8,11 +8,17 @@ import numpy as np
 
 from pairlib._base.output import plain
 from pairlib._verdicts.curve import Curve
+from pairlib._verdicts.rules import WITHIN
 from pairlib.bounds._bound import Bound
 from pairlib.bounds._claim import Claim
 
 OUTCOMES = ("out_of_scope", "violated", "inconclusive", "tight", "consistent")
 _STORED_OF_CLAIM = ("statement", "rate", "assumes", "algorithm", "status", "role")
+
+
+def outcomes_meant(expected: str) -> tuple[str, ...]:
+    """Return the outcomes that agree with the one that a text states, which may be "within"."""
+    return WITHIN if expected == "within" else (expected,)
 
 
 @dataclass(frozen=True, eq=False)

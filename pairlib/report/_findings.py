@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 from urllib.parse import quote
 
-from pairlib._verdicts.finding import OUTCOMES, Finding
+from pairlib._verdicts.finding import OUTCOMES, Finding, outcomes_meant
 from pairlib.report._markdown import number, say, signed, slope_text, table_markdown, value_text
 
 Expected: TypeAlias = str | Sequence[str | None] | None
@@ -201,8 +201,7 @@ def _sentence(words: str) -> str:
 
 
 def _surprise(finding: Finding, expected: str | None) -> str:
-    described = ("tight", "consistent") if expected == "within" else (expected,)
-    if expected is None or finding.outcome in described:
+    if expected is None or finding.outcome in outcomes_meant(expected):
         return ""
-    usual = " or ".join(map(str, described)).replace("_", " ")
+    usual = " or ".join(outcomes_meant(expected)).replace("_", " ")
     return f"*The text describes the default run, where this is {usual}.*"
