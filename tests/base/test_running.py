@@ -82,12 +82,12 @@ def test_the_memory_of_sgd_does_not_grow_with_the_steps():
     [
         ("pl.sgd(loss, z, steps, 10**9, repetitions=32)", "SGD"),
         ("pl.gd(loss, z[:300], steps, 10**6)", "GD"),
-        ("pl.EmpiricalRisk(loss, z)([1.0])", "pairs"),
+        ("pl.EmpiricalRisk(dataclasses.replace(loss), z[:150_000])([1.0])", "pairs"),
     ],
 )
 def test_a_long_call_shows_progress_and_stops_on_ctrl_c(call, label):
     code = f"""
-import signal, numpy as np, pairlib as pl
+import dataclasses, signal, numpy as np, pairlib as pl
 signal.signal(signal.SIGINT, signal.default_int_handler)
 pl._base.threads.PATIENCE = 0.2
 z = np.random.default_rng(0).normal(size=(700_000, 2))
