@@ -91,7 +91,8 @@ report.check(finding, expect="tight", headline=True, caption="Adam beside the co
 # %%
 report.save_figure(out / "adam.pdf", finding)
 report.save_table(out / "adam.tex", finding)
-print((out / "adam.tex").read_text(encoding="utf-8"))
+latex = (out / "adam.tex").read_text(encoding="utf-8")
+report.say(f"```latex\n{latex}```")
 
 # %% [markdown]
 # ## Could it have failed?
