@@ -23,7 +23,7 @@ def plain_markdown(text: str, folder: Path) -> str:
     """
 
     def included(match: re.Match[str]) -> str:
-        path = folder / match[2]
+        path = (folder / match[2]).resolve()  # A part with only notebooks has no such folder.
         return plain_markdown(path.read_text("utf-8"), folder) if path.is_file() else match[0]
 
     def passage(box: re.Match[str]) -> str:

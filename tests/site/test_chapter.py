@@ -38,7 +38,7 @@ def test_a_download_has_its_proofs_and_citations_and_no_cell_from_the_run(tmp_pa
     output.metadata = nbformat.from_dict({"pairlib": about})
     document = nbformat.v4.new_notebook(
         cells=[
-            nbformat.v4.new_markdown_cell("See {cite:p}`c`.\n\n```{include} proof.md\n```"),
+            nbformat.v4.new_markdown_cell("See {cite:p}`c`.\n\n```{include} ../part/proof.md\n```"),
             nbformat.v4.new_code_cell("x = 1"),
             nbformat.v4.new_code_cell("report.show(x)", outputs=[output]),
         ]
@@ -52,7 +52,7 @@ def test_a_download_has_its_proofs_and_citations_and_no_cell_from_the_run(tmp_pa
         "error": "",
     }
     document.metadata = {"pairlib": record, "language_info": {"name": "python"}}
-    download = as_download(document, tmp_path / "part")
+    download = as_download(document, tmp_path / "only_notebooks")
     nbformat.validate(download)
     prose, first, last = download.cells
     assert prose.source.split("\n\n") == [
