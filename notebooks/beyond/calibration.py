@@ -137,7 +137,8 @@ def alarms_before(ends, runs):
 label, share = "end of the transient $n_0$", "share of false alarms"
 inside = pl.Axis(label, ends=[30, 100, 300], runs=runs[-1]).frequency(alarms_before, share)
 beyond = pl.Axis(label, ends=[1000, 3000, 30_000], runs=runs[-1]).frequency(alarms_before, share)
-seen = inside.record("transient_inside", "False alarms", about="a transient inside the axis")
+about = "the largest share among the transients inside the axis"
+seen = pl.record("transient_inside", "False alarms", inside.curve.values.max(), about=about)
 unseen = beyond.judge(
     "transient_beyond",
     pl.Claim("A transient that outlasts the axis", target.rate, role="control"),
