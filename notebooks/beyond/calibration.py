@@ -13,7 +13,7 @@
 #
 # On curves whose truth we know, the judge calls a true statement violated in under 1% of trials,
 # from 10 runs up and with heavy tails too. It cannot see past the end of an axis, or an event that
-# no run met: there it can be wrong every time.
+# no run met: there it can be wrong most of the time.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

@@ -139,7 +139,7 @@ plain = over_n.mean(distance, r"stability $\epsilon$", frozen=0).judge(
     slope=-1,
     about=about,
 )
-report.show(plain, expect="tight")
+report.show(plain, expect="tight", headline=True)
 
 # %% [markdown]
 # ## The mean gap does not

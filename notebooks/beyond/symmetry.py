@@ -11,9 +11,10 @@
 # %% [markdown]
 # # Fast rates with a symmetry
 #
-# The learning-rates paper's fast rates need a unique minimiser, which most of its own examples lack.
-# For ERM we prove $1/n$ without it, up to logarithms. If orthogonal symmetries link the minimisers,
-# we also prove $1/n^2$ for noise that shrinks as $n$ grows. Low-rank similarity learning, which is
+# In our statement, the learning-rates paper's fast rates need a unique minimiser, which most of its
+# own examples lack. For ERM we prove $1/n$ without it, up to logarithms, if the risk grows
+# quadratically away from its minimisers. If orthogonal symmetries link the minimisers, we also
+# prove $1/n^2$ for noise that shrinks as $n$ grows. Low-rank similarity learning, which is
 # non-convex and truly pairwise, attains both powers.
 
 # %% tags=["parameters"]

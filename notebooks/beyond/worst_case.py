@@ -12,8 +12,8 @@
 # # A search for counterexamples
 #
 # A search through tiny problems, each evaluated exactly, finds the failure of Theorem 4.8. It also breaks
-# Theorem 4.1(b) with real noise, and Theorem C.6 on samples of two points. It breaks none of our own
-# bounds, and shows how much room each one has.
+# Theorem 4.1(b) with real noise, and Theorem C.6 on samples of two points. Of our own bounds it breaks
+# none that it tries, and it shows how near it came to each.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -52,10 +52,11 @@ pl.check_parameters(globals(), n=(2, 5), steps=(2, 5), factor=(0.001, None))
 # In brief, $\epsilon$ is SGD's stability after $T - 1$ steps, the *gap* is its population risk less its training
 # risk, and the *error* is its training risk less the least possible.
 #
-# The search chooses these numbers, $q$, and a first step up to each bound's cap. For the sub-Weibull
-# assumption we take $\theta = 1$ and $K = \xi/\log 2$, with $\xi$ the largest gradient noise on any
-# sample at any step, or $10^{-3}$ if that is more. This meets the assumption for every sample,
-# along the run: the reading [closest to the paper's text](../heavy_tails/sub_weibull.ipynb).
+# The search chooses the numbers in $f_k$, the chance $q$, and a first step up to each bound's cap.
+# For the sub-Weibull assumption we take $\theta = 1$ and $K = \xi/\log 2$, with $\xi$ the largest
+# gradient noise on any sample at any step, or $10^{-3}$ if that is more. This meets the assumption
+# for every sample, along the run: the reading [closest to the paper's
+# text](../heavy_tails/sub_weibull.ipynb).
 
 
 # %%

@@ -12,7 +12,7 @@
 # # Theorem 4: the gradient at the ERM
 #
 # At an empirical minimiser the true gradient has norm about $\sqrt{d/n}$, with no convexity or
-# curvature assumed. That order is attained, and the proof needs a minimiser in the interior.
+# curvature assumed. That power of $n$ is attained, and the proof needs a minimiser in the interior.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

@@ -151,8 +151,8 @@ final = over_n.quantile(last, *quantile).record(
 )
 
 with report.figure(
-    "The average that the theorem bounds lies under the one without noise. On the last iterate "
-    "the theorem is silent."
+    "The average that the theorem bounds nearly coincides with the one without noise, which hides "
+    "it. On the last iterate the theorem is silent."
 ) as (ax,):
     report.draw(ax, stopped, "weighted average")
     report.draw(ax, final, "last iterate")

@@ -11,7 +11,7 @@
 # %% [markdown]
 # # Theorem 7: fast rates for gradient descent
 #
-# Under the PL condition, about $\log n$ steps of gradient descent reach the excess risk of ERM:
+# If both risks are PL, about $\log n$ steps of gradient descent reach the excess risk of ERM:
 # $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. Both powers are attained, and there is no need
 # to stop early. The proof needs a unique minimiser.
 

@@ -11,9 +11,11 @@
 # %% [markdown]
 # # Theorem 9: fast rates for the average of SGD
 #
-# If the population risk is PL with a unique minimiser, the average squared gradient of SGD falls like
-# $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. For the second rate the theorem asks for $n^4$
-# steps at the decay $1/2$, where fewer will not do, and for more at any other decay.
+# If the population risk is PL with a unique minimiser, the average squared gradient of SGD is at
+# most of order $1/n$, or $1/n^2$ with noise that shrinks as $n$ grows. For the second rate the
+# theorem asks for $n^4$ steps at the decay $1/2$, where fewer will not do, and for more at any
+# other decay. Runs that long confine us to small samples, where much of the average is still the
+# cost of the start.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -183,9 +185,10 @@ law = pl.Claim("The start plus the floor", "mean $(F(0) - F^*)/A_T + 2V_*/n$", a
 means = noisy.mean(average, r"mean of $\mathcal{G}_T$", frozen=at_start)
 added = means.predict("floor", law, predicted, band=(0.75, 1.25), about="fixed noise")
 
-with report.figure("As the cost of the start fades, the noise leaves a floor.") as (ax,):
+with report.figure("As the cost of the start fades, the noise makes up more of the mean.") as (ax,):
     report.draw(ax, added, "with noise")
     report.draw(ax, noiseless, "without noise")
+    ax.set_ylabel(r"mean of $\mathcal{G}_T$")
 report.show(added, expect="consistent", headline=True)
 
 # %% [markdown]
