@@ -103,7 +103,8 @@ study.compare({"logistic regression": LogisticRegression(max_iter=1000)}, models
 # budget* $B^*$ comes within a factor of two of ERM, and $10B^*$ within 10%. Both figures are
 # estimates from an [asymptotic law](../beyond/excess_risk_law.ipynb). It needs many more rows of
 # the rarer class than there are features. We then train at the larger budget, to see whether it is
-# enough.
+# enough. The budget counts pairs of any two rows. The estimator draws only positive-negative
+# pairs, so it needs fewer.
 
 # %%
 fitted = study.fit(models["pairwise ERM"])

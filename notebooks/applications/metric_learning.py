@@ -106,7 +106,7 @@ fitted = study.fit(low_rank.set_params(solver="erm" if len(study.dataset.y) < 30
 x, y = study.population[:, :-1], study.population[:, -1]
 mapped = fitted.transform(x)
 upright = "second coordinate" if rank > 1 else "class"
-caption = f"The training rows by first learnt coordinate and {upright}, coloured by class."
+caption = "The training rows in the learnt coordinates, coloured by class."
 with report.figure(caption) as (ax,):
     heights = mapped[:, 1] if rank > 1 else y
     for label in np.unique(y):

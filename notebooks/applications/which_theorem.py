@@ -13,7 +13,8 @@
 #
 # For a small excess risk under PL, use the learning-rates paper and its long steps. For a
 # generalisation gap that needs neither PL nor a sample larger than the dimension, use the heavy-tails
-# paper's stability bounds.
+# paper's stability bounds. On a problem that suits both, the latter's short steps hardly lower the
+# excess risk, while ERM reaches $1/n$.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -175,7 +176,8 @@ erm = runs.quantile(lambda exact: exact, *quantile, frozen=at_start).judge(
 )
 
 with report.figure(
-    "Each measured curve has its bound in the same colour. Under the heavy-tails cap SGD hardly "
+    "Each measured curve has its bound dashed in the same colour. The dotted line is the order "
+    "of Theorem 4.8, and the bound above it is our repair. Under the heavy-tails cap SGD hardly "
     "leaves its start. With long steps it learns, far sooner than its bound can promise.",
     2,
 ) as (stable, fast):
@@ -189,7 +191,8 @@ with report.figure(
     report.draw(fast, erm, "ERM")
     fast.set_title("The learning-rates paper")
 report.show(as_printed, expect="violated")
-report.show(as_repaired, erm, expect="consistent", headline=True)
+report.show(as_repaired, expect="consistent", headline=True)
+report.show(erm, expect="consistent", headline=True)
 report.show(sgd, expect="consistent")
 
 report.say(f"At $n$ = {ns[-1]:,}, from an excess risk of {report.number(at_start)}:")

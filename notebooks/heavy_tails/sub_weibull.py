@@ -167,7 +167,8 @@ report.check(
     moments,
     norms,
     expect="consistent",
-    caption=r"Moments, and then norms. The norm's slope approaches its bound's, which is $\theta$.",
+    caption=r"Moments, and then norms. The norm's slope rises towards its bound's, $\theta$, "
+    "but reaches it only in the limit.",
 )
 
 # %% [markdown]

@@ -218,7 +218,8 @@ report.check(
     expect=["violated", "consistent"],
     headline=True,
     caption="One comparison under the main text's condition, and then under the appendix's. Above "
-    "the dashed line, the paper's order is the larger.",
+    "the dashed line, the paper's order is the larger. The second curve is jagged because the "
+    "grid is coarse.",
 )
 report.show(third, expect="consistent")
 report.show(fourth, expect="violated")

@@ -158,7 +158,8 @@ report.check(
     *errors,
     expect="violated",
     headline=True,
-    caption=r"SGD, and then minibatch SGD. The error falls like $T^{-2\eta_1}$, and the table has $1/T$.",
+    caption=r"SGD, and then minibatch SGD. The table has $1/T$. The error falls like "
+    r"$T^{-2\eta_1}$, which is all but flat under the cap of a small batch.",
 )
 
 # %% [markdown]

@@ -216,7 +216,7 @@ report.check(
     expect="violated",
     headline=True,
     caption="Exact values for two points and for a rare point. As SGD fits the sample, the "
-    "training risk vanishes and the bound sinks below the gap.",
+    "training risk and the bound fall, while the gap rises.",
 )
 
 # %% [markdown]

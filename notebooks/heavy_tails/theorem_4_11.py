@@ -200,8 +200,8 @@ report.check(
     total,
     longer,
     expect=["tight", "consistent", "consistent"],
-    caption=r"The error and the excess risk with steps $1/(4t)$, and then the error with the longer "
-    "steps, on the warped mean.",
+    caption=r"The error and the excess risk on the location problem, with steps $1/(4t)$. Then "
+    "the error on the warped mean, with the longer steps.",
 )
 
 # %% [markdown]

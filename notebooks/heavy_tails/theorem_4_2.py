@@ -141,7 +141,7 @@ report.check(
 # %% [markdown]
 # Relative to the noise, the power $T^{\beta\eta_1}$ is real, and
 # [no bound can improve on it](theorem_4_4.ipynb). But the noise of our ridge shrinks by that same power,
-# so its last $\epsilon$ does not grow with the horizon. At a fixed $L$, no problem attains the power.
+# so its last $\epsilon$ levels off as the horizon grows. At a fixed $L$, no problem attains the power.
 #
 # ## A lower power of T
 #

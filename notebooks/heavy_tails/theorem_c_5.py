@@ -98,7 +98,7 @@ report.check(
     expect=["violated", "consistent"],
     headline=True,
     caption=r"The exact chance of failure beside $\delta$, and a simulation beside that chance. It "
-    "tends to $1/e$, however large the sample.",
+    "tends to $1/e$ as the sample grows, and not to zero.",
 )
 
 # %% [markdown]
