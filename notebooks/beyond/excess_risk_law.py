@@ -528,6 +528,9 @@ for id, statement, shares, which in scores:
         report.show(pl.record(id, statement, shares.mean(), algorithm="ERM", about=about))
 
 # %% [markdown]
+# The warning misses many far-off fits, most often with a rare class and a weak penalty. It is the
+# second rule that we scored on this map, so even these scores may flatter it a little.
+#
 # A fit without a warning can still be well off, so read the estimate with its interval. One hard
 # setting deserves a closer look, since it is the AUC chapter's own: all 30 columns of the breast
 # cancer data, at a penalty of 0.001.

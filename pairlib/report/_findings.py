@@ -86,7 +86,8 @@ def line(finding: Finding) -> str:
 
 def measured_text(finding: Finding) -> str:
     """Return a sentence with the quantity, its axis, and the figures found."""
-    return _sentence(": ".join(filter(None, [quantity(finding), "; ".join(_figures(finding))])))
+    name = quantity(finding) or ("" if finding.value is None else "value")
+    return _sentence(": ".join(filter(None, [name, "; ".join(_figures(finding))])))
 
 
 def quantity(finding: Finding) -> str:
@@ -180,8 +181,11 @@ def _power(finding: Finding) -> str:
 
 
 def _ratio(finding: Finding) -> str:
-    digits = 3 if finding.claim.role == "prediction" else 2
-    return "" if finding.ratio is None else number(finding.ratio, digits)
+    if finding.ratio is None:
+        return ""
+    # Near 1, two digits would hide which side of the bound it is on.
+    is_close = finding.claim.role == "prediction" or abs(finding.ratio - 1) < 0.1
+    return number(finding.ratio, 3 if is_close else 2)
 
 
 def why(finding: Finding) -> str:
