@@ -46,6 +46,7 @@ def test_the_commands_work_in_an_empty_folder(desk, tmp_path, environment, route
     desk.make_project()
     source = shutil.copytree(desk.path, tmp_path / "source")
     shutil.copytree(ROOT / "pairlib", source / "pairlib", ignore=shutil.ignore_patterns("__py*"))
+    shutil.copytree(ROOT / "book" / "_static", source / "book" / "_static")  # A run's page uses it.
     (source / "notebooks" / CHAPTER).parent.mkdir()
     for name in ("pyproject.toml", "LICENSE", "README.md", f"notebooks/{CHAPTER}.py"):
         if (ROOT / name).exists():
