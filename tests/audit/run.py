@@ -33,7 +33,7 @@ def source(chapter):
 def reruns_of(chapter, seed):
     defaults = {}
     exec(code_cells(source(chapter))[0], {}, defaults)
-    return [(chapter, each) for each in variants(defaults, pl.generator(seed, chapter))]
+    return [(chapter, each) for each in variants(chapter, defaults, pl.generator(seed, chapter))]
 
 
 def work(job):

@@ -10,6 +10,8 @@ REACHES = (1, 0.5, 0.25, 0.1)
 FEWEST = {"repetitions": 10, "dim": 1, "batch_size": 1}
 WITHOUT_DEFAULT = {"step_size": 0.2}  # A chapter derives it, so this stands in for its default.
 COMBINATIONS = 2
+# The cost of these grows like this power of n, so n rises only as far as triples the cost.
+COST_POWERS = {"learning_rates/theorem_09": 4, "learning_rates/theorem_10": 2, "beyond/symmetry": 2}
 
 
 def moved(name, default, direction):
@@ -22,7 +24,7 @@ def moved(name, default, direction):
     return max(round(default * factor), min(default, FEWEST.get(name, 2)))
 
 
-def variants(defaults, rng: np.random.Generator):
+def variants(chapter, defaults, rng: np.random.Generator):
     """Yield each rerun as a list of parameter sets, of which the first accepted is to be run."""
     numbers = {}
     for name, default in defaults.items():
@@ -34,6 +36,8 @@ def variants(defaults, rng: np.random.Generator):
     # Combinations lean downward, since several parameters raised together multiply the cost.
     moves += [{name: rng.uniform(-1, 0.5) for name in numbers} for _ in range(COMBINATIONS)]
     for move in moves:
+        if move.get("ns", 0) > 0:
+            move["ns"] /= COST_POWERS.get(chapter, 1)
         seed = {"seed": int(rng.integers(1000))} if "seed" in defaults else {}
         yield [
             seed | {name: moved(name, numbers[name], reach * way) for name, way in move.items()}
