@@ -176,7 +176,7 @@ erm = runs.quantile(lambda exact: exact, *quantile, frozen=at_start).judge(
 )
 
 with report.figure(
-    "Each measured curve has its bound dashed in the same colour. The dotted line is the order "
+    "Each measured curve has its bound dashed in the same colour. ERM's slope is fitted over every size. The dotted line is the order "
     "of Theorem 4.8, and the bound above it is our repair. Under the heavy-tails cap SGD hardly "
     "leaves its start. With long steps it learns, far sooner than its bound can promise.",
     2,

@@ -109,7 +109,7 @@ travelled, way = over_n["run"].travelled.mean(), np.linalg.norm(problem.minimise
 
 report.say(
     f"A run ends {report.number(travelled, 2)} from its start, and the minimiser is "
-    f"{report.number(way, 2)} from there."
+    f"{report.number(way, 2)} from that start."
 )
 report.show(control, expect="violated")
 

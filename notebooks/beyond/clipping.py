@@ -353,9 +353,9 @@ for number, tail in enumerate(tails, 1):
     options = dict(band=(2 / 3, 1.5), about=rf"$\theta$ = {tail:g}")
     jumps.append(exact.predict(f"jump_{number}", one_jump, gaussian_or_jump, **options))
 
-with report.figure("At everyday confidence the tails agree. Far out, one big jump takes over.") as (
-    ax,
-):
+with report.figure(
+    "At everyday confidence the tails agree. Far out, one big jump takes over if θ > 1."
+) as (ax,):
     for finding, tail in zip(jumps, tails, strict=True):
         report.draw(ax, replace(finding, fit_range=None), rf"$\theta$ = {tail:g}")
 for finding in jumps:

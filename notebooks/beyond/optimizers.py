@@ -265,7 +265,7 @@ problems = {
 # %% [markdown]
 # For each group of 20 samples we note the cost at which a method's mean excess risk first falls to twice
 # that of ERM on the same samples. A method's two values of $\gamma$ race, and it keeps the one that first
-# brings every group there. SVRG and GD, which are the dearest, run on the first five groups only.
+# brings every group there. To save time, SVRG and GD run on the first five groups only.
 
 
 # %%

@@ -42,7 +42,7 @@ pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 # %% [markdown]
 # ## The table
 #
-# SGD takes $T$ steps of size $\eta_1/t$ on $n$ points. Its *stability* $\epsilon$ is the mean distance
+# SGD takes $T - 1$ steps of size $\eta_1/t$ on $n$ points. Its *stability* $\epsilon$ is the mean distance
 # by which the result moves when two points are replaced. The loss is $\beta$-smooth, and a row may
 # also ask that it be $L$-Lipschitz, $\mu$-PL, or have [sub-Weibull](sub_weibull.ipynb) noise of tail
 # $\theta$. We write $c = \beta\eta_1$ and $\Gamma_\theta = \Gamma(2\theta+1)$. With batches of $b$ pairs,

@@ -40,7 +40,7 @@ pl.check_parameters(globals(), step_size=(None, 0.9), tail=(0.5, 20))
 # %% [markdown]
 # ## The table
 #
-# Each row bounds the *excess risk* $F(w_T) - \min F$ after $T$ steps of SGD on $n$ points, for a
+# Each row bounds the *excess risk* $F(w_T) - \min F$ after $T - 1$ steps of SGD on $n$ points, for a
 # $\beta$-smooth, $\mu$-PL loss in $d$ dimensions. Some also ask that it be $L$-Lipschitz, or have
 # [sub-Weibull](sub_weibull.ipynb) noise of tail $\theta$. With batches of $b$ pairs, Theorem 4.11
 # caps $\beta\eta_1$ at $b' = b/(2(n(n-1) + b - 1))$.

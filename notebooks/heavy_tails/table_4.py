@@ -41,7 +41,7 @@ pl.check_parameters(globals(), step_size=(None, 1), tail=(0.5, 20))
 # %% [markdown]
 # ## The table
 #
-# SGD takes $T$ steps of size $\eta_1/t$ on $n$ points. The table bounds its *generalisation gap*
+# SGD takes $T - 1$ steps of size $\eta_1/t$ on $n$ points. The table bounds its *generalisation gap*
 # $\mathbb{E}[F(w_T) - F_S(w_T)]$ and its *optimisation error* $\Delta_T = \mathbb{E}[F_S(w_T) - \min F_S]$,
 # where $F$ is the population's risk and $F_S$ the sample's. The loss is $\beta$-smooth, and a row may
 # also ask that it be $L$-Lipschitz, $\mu$-PL, or have [sub-Weibull](sub_weibull.ipynb) noise of tail

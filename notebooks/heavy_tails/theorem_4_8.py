@@ -76,7 +76,7 @@ report.constants(location, "smoothness", "empirical_pl", "tail", "tail_scale", "
 # %% [markdown]
 # ## The experiment
 #
-# Each update shrinks the error by $1 - \eta_t$ and adds noise of known variance, so the simulation
+# Each update multiplies the error by $(1 - \eta_t)^2$ and adds noise of known variance, so the simulation
 # has an exact curve to meet:
 #
 # $$

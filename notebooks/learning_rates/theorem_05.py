@@ -133,7 +133,7 @@ report.show(fast, expect="tight", headline=True)
 # this product, so its mean over the pairs has variance $2/(n(n-1))$: a *degenerate* U-statistic.
 # The theorem sees only the variance of a single pair, and promises $1/n$.
 #
-# The second panel holds $n$ fixed and asks for more and more confidence.
+# The second panel returns to $\lambda = 1$ and $\kappa = 0$, holds $n$ fixed and asks for more confidence.
 
 # %%
 degenerate = pl.problems.warped_mean(dim, linear=0, product=1)

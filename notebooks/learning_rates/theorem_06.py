@@ -168,7 +168,7 @@ report.show(final)
 #
 # ## Does running longer hurt?
 #
-# The bound turns upward because it lets the iterates wander as far as $\sqrt{A_T}$. To see whether
+# With $\varepsilon > 0$ the bound turns upward, because it lets the iterates wander as far as $\sqrt{A_T}$. To see whether
 # real runs do, take least squares with 20 fair signs as features and noise $\pm 1$, with
 # $\eta_t = t^{-1/4}/\beta$. With 24 points it can nearly fit the noise. With 500 it cannot.
 

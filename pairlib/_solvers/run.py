@@ -178,7 +178,7 @@ class Recorder:
     def finish(self) -> Run:
         if self.stops[-1] and not self.run.travelled.any():
             warnings.warn(
-                "no run moved: the gradient was zero at the start. Pass another `start`.",
+                "no run moved: the gradient was zero at the start. Pass another start.",
                 StationaryStartWarning,
                 stacklevel=3,
             )

@@ -34,7 +34,7 @@ def against_bound(curve: Curve, bound: Bound, claimed: float | None, fit: float)
 
 def against_prediction(curve: Curve, predicted: Array, band: tuple[float, float]) -> Verdict:
     value, low, high = curve.values / predicted, curve.low / predicted, curve.high / predicted
-    allowed = f"{band[0]:.3g} to {band[1]:.3g} times the prediction"
+    allowed = f"{band[0]:.4g} to {band[1]:.4g} times the prediction"
     # A mean that looks too small may only lack its rare large runs. So it gets twice the margin,
     # and no verdict at all if a few runs carry the mean anywhere on the curve.
     highest = np.inf if curve._lacks else high + (high - value)

@@ -44,6 +44,7 @@ def visit(browser, site):
     The test fails if the page logs an error or reaches outside the book.
     """
     context, faults = browser.new_context(), []
+    context.set_default_timeout(120_000)  # On a busy machine the ledger is slow to typeset.
     page = context.new_page()
     ours = (site, "data:", "blob:")
     context.route(lambda url: not url.startswith(ours), lambda route: route.abort())

@@ -270,3 +270,8 @@ def test_the_pdf_has_every_page_and_typeset_maths(tmp_path):
     printed = (tmp_path / "book.pdf").read_bytes()
     assert len(re.findall(rb"/Type /Page\b", printed)) > 2 * len(PAGES)
     assert b"MathJax_Math" in printed
+
+
+def test_a_phone_gives_the_ledgers_cells_its_whole_width(visit):
+    cells = visit("book/ledger").locator(".ledger tbody tr:visible").first.locator("td:visible")
+    assert min(cell.bounding_box()["width"] for cell in cells.all()) > 250
