@@ -396,9 +396,9 @@ report.show(starts["without burn-in"], expect="violated")
 
 
 # %%
-def estimated_pairs(n):
+def estimated_pairs(n, w=None):
     samples = auc.sample(n, 4 + repetitions // 100, seed)
-    pairs = [pl.pair_budget(auc.loss, sample, pilot=20_000).pairs for sample in samples]
+    pairs = [pl.pair_budget(auc.loss, sample, w, pilot=20_000).pairs for sample in samples]
     return np.minimum(pairs, n * (n - 1) / 2)
 
 
@@ -411,6 +411,7 @@ estimated = (
         lambda n: law(*traces[auc], n)[1],
         band=ERM_BAND,
         about=auc.name,
+        frozen=lambda n: estimated_pairs(n, np.zeros(auc.dim)).mean(),
     )
 )
 report.show(estimated, expect="consistent")

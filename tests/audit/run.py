@@ -16,6 +16,7 @@ os.environ.update(PAIRLIB_THREADS="1", OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS
 
 import click
 import joblib
+import numpy as np
 from rerun import code_cells, rerun
 from variants import variants
 
@@ -60,7 +61,9 @@ def knockout_faults(chapter, usual, frozen, noiseless):
         changes = any(other["outcome"] != finding["outcome"] for other in spoilt)
         has_teeth |= changes and not finding["vacuous"]
         idle = frozen.findings.get(id, finding)
-        follows_the_algorithm = idle["points"]["value"] != finding["points"]["value"]
+        # A chapter's own solver is not frozen, though a frozen start may change its rounding.
+        values = (each["points"]["value"] for each in (idle, finding))
+        follows_the_algorithm = not np.allclose(*values, rtol=1e-6, atol=0)
         survives = follows_the_algorithm and idle["outcome"] == finding["outcome"]
         if survives and not finding["vacuous"]:
             yield f"{id} stays {finding['outcome']} when frozen, and is not marked vacuous"
