@@ -12,7 +12,8 @@ UNSAVED_FORMULA = "#FORMULA!"
 
 _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\u200b\u200e\u200f\ufeff]")
 _TYPOGRAPHY = str.maketrans("−–－＋，．’\xa0\u202f\u2009", "---+,.'   ")
-_UNITS = re.compile(r" ?[$€£¥₹%] ?")
+# The last two have the bytes of £ and ¥, in a Western file that passes for Japanese.
+_UNITS = re.compile(r" ?[$€£¥₹%｣･] ?")
 _PLAIN = re.compile(r"-?\d+\.(\d\d?|\d{4,})")  # The commonest case, which only the point fits.
 _NUMBER = {
     mark: re.compile(

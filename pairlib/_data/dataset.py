@@ -98,7 +98,8 @@ def load_dataset(
     decimal : {".", ","}, optional
         The decimal mark, for numbers such as 1,200 that could have either.
     encoding : str, optional
-        The text's encoding. By default Unicode, or else Western Windows text.
+        The text's encoding. By default it is detected: Unicode, or Western, Cyrillic or Japanese
+        Windows text.
     sparse : bool, optional
         Whether `X` is a SciPy CSR array. By default it is dense, or as in `like`.
 

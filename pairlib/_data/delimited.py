@@ -144,7 +144,7 @@ def _blocks(
         chunksize=100_000,
         usecols=list(columns),
         dtype=dict.fromkeys(as_text, object),
-        skipinitialspace=True,
+        skipinitialspace=rows.has_spaces(),  # Looking for them slows pandas by a quarter.
         keep_default_na=False,
         **options,
     )

@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from bs4 import UnicodeDammit
+from turbohtml.detect import Detection, detect
 from xopen import xopen
 
 from pairlib._base.limits import LimitError, check_memory
@@ -14,6 +14,12 @@ from pairlib._data.reading import Reading, listed
 from pairlib._data.workbook import workbook_text
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# A table has few words. With more candidates, a few accents are often taken for another script.
+_USUAL_ENCODINGS = Detection(
+    allowed=frozenset(
+        ["utf-8", "utf-8-sig", "utf-16le", "utf-16be", "windows-1252", "windows-1251", "shift_jis"]
+    )
+)
 
 
 def read_text(path: Path, reading: Reading) -> bytes:
@@ -53,21 +59,22 @@ def _text(raw: bytes, reading: Reading) -> bytes:
         return _zipped_text(raw, reading)
     if not raw:
         raise ValueError("it is empty")
-    if reading.encoding:
-        try:
-            return raw.decode(reading.encoding).encode()
-        except (LookupError, UnicodeError) as error:
-            raise ValueError(f"encoding={reading.encoding!r} does not fit it ({error})") from None
-    # Statistical detectors take a table with a few accents or pound signs for another script.
-    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
-    if decoded.contains_replacement_characters:
-        raise ValueError("it is not text in a known encoding: give encoding=, or save it as UTF-8")
-    if not str(decoded.original_encoding).startswith("utf"):
+    if raw.isascii() and not reading.encoding:
+        return raw  # It is UTF-8 already, and two copies of a large file would take a fifth longer.
+    encoding = reading.encoding or str(detect(raw, _USUAL_ENCODINGS).codec)
+    name = encoding.removeprefix("whatwg-")
+    try:
+        text = raw.decode(encoding)
+    except (LookupError, UnicodeError) as error:
+        raise ValueError(
+            f"encoding={name!r} does not fit it ({error}): give its encoding=, or save it as UTF-8"
+        ) from None
+    if not (reading.encoding or name.startswith("utf")):
         reading.note(
-            f"The file is not Unicode, and was read as {decoded.original_encoding}. If its words "
-            "look wrong, give encoding=, such as 'cp1251' for Russian or 'cp932' for Japanese."
+            f"The file is not Unicode, and was read as {name}. If its words or signs look wrong, "
+            "give encoding=, such as 'cp1252' for Western text or 'gbk' for Chinese."
         )
-    return raw if decoded.original_encoding == "utf-8" else (decoded.unicode_markup or "").encode()
+    return text.encode()
 
 
 def _zipped_text(raw: bytes, reading: Reading) -> bytes:

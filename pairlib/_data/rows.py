@@ -64,6 +64,9 @@ class Rows:
         numbers = np.intersect1d(np.searchsorted(self._starts, places, "right") - 1, self.numbers)
         return (number for number in numbers if cell in self[number])
 
+    def has_spaces(self) -> bool:
+        return self._text.find(b" ", self._starts[self.numbers[0]]) >= 0
+
     def not_as_wide_as(self, width: int) -> list[int]:
         """The rows that have, or may have, another number of cells."""
         separators = self._count(self.separator)

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-ROWS, COLUMNS, BLOCK, ROUNDS = 1_000_000, 20, 10_000, 3
+ROWS, COLUMNS, BLOCK, ROUNDS = 1_000_000, 20, 10_000, 7
 READERS = {
     "pandas": ("from pandas import read_csv as read", "table.to_numpy()[:, :-1]"),
     "pairlib": ("from pairlib import load_dataset as read", "table.X"),

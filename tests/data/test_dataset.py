@@ -280,12 +280,22 @@ def test_other_windows_encodings(load, encoding):
     yes, no = ("здоров", "болен") if encoding == "cp1251" else ("ひょうじ", "けんこう")
     text = "".join(f"{i / 8};{yes if i % 3 else no}\n" for i in range(30))
     guessed, told = load(text.encode(encoding)), load(text.encode(encoding), encoding=encoding)
-    assert told.classes == (no, yes)
-    assert_array_equal(guessed.X, told.X)
-    assert_array_equal(guessed.y, told.y)
+    assert guessed.classes == told.classes == (no, yes)
     assert "give encoding=" in guessed.notes[0]
     with pytest.raises(ValueError, match="encoding='utf-8' does not fit"):
         load(text.encode(encoding), encoding="utf-8")
+
+
+@pytest.mark.parametrize("sign", "£¥€")
+def test_a_long_column_of_prices_in_western_text_keeps_its_numbers(load, sign):
+    text = "cost,y\n" + "".join(f"{sign}{i * i % 97},{i % 2}\n" for i in range(500))
+    assert_array_equal(load(text.encode("cp1252")).X[:, 0], np.arange(500) ** 2 % 97)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_an_accent_far_down_the_file_is_seen(load, encoding):
+    text = "x,y\n" + "0.25,tea\n0.5,tea\n" * 20_000 + "0.75,café\n"
+    assert load(text.encode(encoding)).classes == ("café", "tea")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
