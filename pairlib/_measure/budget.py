@@ -12,16 +12,12 @@ from pairlib._base.checks import Array
 from pairlib._base.limits import check_memory, check_work
 from pairlib._base.seeds import Seed, generator
 from pairlib._loss import Loss
+from pairlib._measure import small_sample
 from pairlib._measure.pilot import Pilot
 from pairlib._risk.empirical import objective
 from pairlib._solvers.erm import erm
 
 _FLAT = 1e-5  # Of a Hessian scaled to a unit diagonal, so that the features' units do not matter.
-_MOST_LEVERAGE = 0.9  # A pilot, or a concave loss, can put a row's leverage past 1.
-# Past this correction the estimate is often under half the truth. The limit was chosen on other
-# data than the book scores it on: see the chapter on the excess-risk law.
-_MOST_CORRECTION = 2.5
-_NORMAL_95 = 1.645
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,18 +115,25 @@ def pair_budget(
     # The shared part is a variance, but its unbiased estimate can dip below zero.
     first, second, s = (float(np.vdot(inverse, part)) for part in (shared, symmetric, single))
     v, s = max(weight * (2 * (n - 2) * max(first, 0) + second), 0.0), max(s, 0.0)
-    if slope @ inverse @ slope > v + (0 if exact else 10 * s / (n * reach)) + 1e-12:
+    shortfall = slope @ inverse @ slope
+    if s < 1e-12 * shortfall:  # Equal gradients, whose covariance is only rounding.
+        v = s = 0.0
+    if shortfall > v + (0 if exact else 10 * s / (n * reach)) + 1e-12:
         caveats.append("The fit is further from its minimum than the statistical error.")
     correction, interval = 1.0, (math.nan, math.nan)
-    if _kinked(gradient, point, hessian):
+    if _kinked(gradient, point, hessian, v):
         caveats.append("The risk is not twice differentiable here, so the law does not apply.")
     elif s:
-        correction, margin = _left_out(pairs, point, own, inverse, s)
-        interval = (v / 2 * correction / margin, v / 2 * correction * margin)
-        if correction > _MOST_CORRECTION:
+        correction, margin = small_sample.left_out(pairs, point, own, inverse, s)
+        error = v / 2 * correction
+        interval = (error / margin, error * margin)
+        outwards = inverse @ hessian @ point  # The part of w along which the risk curves upwards.
+        flattening = small_sample.flattening(gradient, point, outwards, hessian, error)
+        surprise = small_sample.surprise(pairs, point, inverse, error)
+        if small_sample.is_too_small(correction, flattening, surprise):
             caveats.append(
-                "The sample is too small for the law: the fit leans so much on single rows that "
-                "the true excess risk may be several times the estimate."
+                "The sample is too small for the law: the fit leans on single rows, or the risk "
+                "flattens near it, so the true excess risk may be several times the estimate."
             )
     elif directions:
         caveats.append("Every pair has the same gradient, so the sample shows no error at all.")
@@ -145,30 +148,6 @@ def pair_budget(
         interval=interval,
         correction=correction,
     )
-
-
-def _left_out(pairs: Pilot, w: Array, own: Array, inverse: Array, s: float) -> tuple[float, float]:
-    """Return the correction, and the factor from the estimate to either end of its interval.
-
-    A row whose pairs have the mean gradient r, its entry of ``own``, adds rᵀH⁻¹r to the error.
-    Leaving it out moves the fit along H⁻¹r, but also takes away a share h of the curvature there:
-    its leverage. So the fit moves 1/(1 - h) times as far as H says, and the row's part grows by
-    the square of that.
-    """
-    n, pulls = len(own), own - own.mean(axis=0)
-    moves = pulls @ inverse
-    parts = (moves * pulls).sum(axis=1)
-    if not (parts > 0).any():
-        return 1.0, 1.0
-    units = moves / np.sqrt(np.where(parts > 0, parts, np.inf))[:, None]  # H is 1 along each.
-    step = 1e-4 * math.sqrt(s)
-    curvatures = ((pairs.row_gradients(w + step * units) - own) * units).sum(axis=1) / step
-    leverages = np.minimum(2 * (curvatures - 1) / (n - 2), _MOST_LEVERAGE)
-    corrected = parts / (1 - leverages) ** 2
-    correction = float(corrected.sum() / parts.sum())
-    # On the log scale: the sampling error of a mean, and a doubt as large as the correction.
-    error = math.hypot(corrected.std() / corrected.mean() / math.sqrt(n), math.log(correction))
-    return correction, math.exp(_NORMAL_95 * error)
 
 
 def _curved_inverse(hessian: Array) -> tuple[Array, int, list[str]]:
@@ -187,7 +166,10 @@ def _curved_inverse(hessian: Array) -> tuple[Array, int, list[str]]:
     return kept / curvatures[up] @ kept.T, int(up.sum()), caveats
 
 
-def _kinked(gradient: Callable[[Array], Array], w: Array, hessian: Array) -> bool:
+def _kinked(gradient: Callable[[Array], Array], w: Array, hessian: Array, v: float) -> bool:
     """Whether the curvature along w changes with the step, as a hinge's does."""
-    wide, narrow = (gradient(1.02 * w) - gradient(0.98 * w)) @ w / 0.04, w @ hessian @ w
+    narrow = w @ hessian @ w
+    # A smooth risk may bend within 2% of w, if the noise is small. Then step only one error.
+    share = min(0.02, math.sqrt(v / narrow)) if v and narrow > 0 else 0.02
+    wide = (gradient((1 + share) * w) - gradient((1 - share) * w)) @ w / (2 * share)
     return bool(abs(wide - narrow) > 0.25 * max(abs(wide), abs(narrow)) + 1e-12)

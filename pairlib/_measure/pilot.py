@@ -20,7 +20,7 @@ class Pilot:
     """
 
     def __init__(self, loss: Loss, rows: Array, reach: int) -> None:
-        self._loss, self._rows, self._reach = loss, rows, reach
+        self._loss, self._rows = loss, rows
         self._gradient = loss._pointer("gradient", rows.shape[1])
         self._forth = np.arange(1, reach + 1)
         self._both_ways = np.union1d(self._forth, len(rows) - self._forth)

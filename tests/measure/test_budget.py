@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import pairlib as pl
+from pairlib._measure import small_sample
 from pairlib._measure.pilot import Pilot
 
 
@@ -97,6 +98,63 @@ def test_few_rows_for_many_weights_get_a_warning_and_many_rows_do_not():
     assert "too small" in few.caveats[0]
     assert many.caveats == ()
     assert many.correction < 1.3 < 2 < few.correction
+
+
+@pytest.mark.parametrize(
+    ("gradient", "direction", "expected"),
+    [
+        (lambda w: w + 3, 5, 1),
+        (np.exp, 5, 2 / (1 - math.exp(-2))),
+        (np.exp, -0.1, 2 / (1 - math.exp(-2))),
+        (np.exp, 0, 1),
+        (lambda w: w - w**3, 1, math.inf),  # The step crosses a crest.
+        (lambda w: np.where(w > -1, w, np.nan), 1, math.inf),
+    ],
+)
+def test_flattening_is_the_tangent_over_the_flatter_secant(gradient, direction, expected):
+    # With a curvature of 1, an error of 2 lies at w = ±2.
+    found = small_sample.flattening(gradient, np.zeros(1), np.array([direction]), np.eye(1), 2.0)
+    assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("alpha", "is_far_off"), [(1e-3, True), (1, False)])
+def test_with_a_rare_class_the_warning_comes_where_the_estimate_is_far_off(alpha, is_far_off):
+    population, loss = classes(300, 0.1, dim=8), pl.losses.ranking(weight=5, alpha=alpha)
+    problem = pl.problems.discrete(loss, population)
+    samples = problem.sample(50, 40)
+    ws = pl.erm(loss, samples).w
+    truth = problem.risk(ws).mean() - problem.risk(pl.erm(loss, population).w)
+    budgets = [pl.pair_budget(loss, sample, w) for sample, w in zip(samples, ws, strict=True)]
+    assert (truth > 2 * np.mean([budget.excess_risk for budget in budgets])) == is_far_off
+    warned = np.mean([bool(budget.caveats) for budget in budgets])
+    assert warned >= 0.9 if is_far_off else warned <= 0.1
+
+
+def test_the_surprise_is_the_move_that_one_half_fitted_row_would_cause():
+    loss, sample, w = pl.losses.ranking(alpha=0.1), classes(12, 0.5), np.array([1.0, -2.0, 0.5])
+    inverse = np.diag([1.0, 2.0, 3.0])
+    pairs = loss.gradients(w / 2, sample[:, None], sample)
+    rows = np.array([np.delete(pairs[i], i, axis=0).mean(axis=0) for i in range(12)])
+    shifts = 2 / 12 * (rows - rows.mean(axis=0))  # Of the risk's gradient, by one more such row.
+    added = np.mean([shift @ inverse @ shift / 2 for shift in shifts])
+    assert small_sample.surprise(Pilot(loss, sample, 6), w, inverse, 0.5) == pytest.approx(
+        2 * added
+    )
+
+
+def test_a_regression_with_little_noise_gets_no_warning():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 3))
+    y = x @ [1, 2, 3] + 1e-3 * rng.normal(size=200)
+    model = pl.ErrorEntropyRegressor().fit(x, y)
+    assert pl.pair_budget(model.loss_, model.as_sample(x, y), model.w_).caveats == ()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_class_is_reported_from_a_fit_that_stopped_near_zero(seed):
+    w = 1e-4 * np.random.default_rng(seed).normal(size=3)
+    budget = pl.pair_budget(pl.losses.ranking(alpha=0.001), classes(50, 0), w)
+    assert "no error at all" in budget.caveats[-1]
 
 
 def test_a_sample_of_one_class_is_not_taken_for_a_perfect_fit():
