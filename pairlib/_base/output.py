@@ -1,4 +1,4 @@
-"""What every file that pairlib writes has in common."""
+"""What everything that pairlib writes has in common."""
 
 import json
 import os
@@ -23,6 +23,11 @@ def spreadsheet_text(text: str) -> str:
     """Put an apostrophe before text that a spreadsheet would run. A signed number is safe."""
     is_number = re.fullmatch(r"[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text)
     return f"'{text}" if re.match(r"\s*[=+\-@]|[\t\r]", text) and not is_number else text
+
+
+def signed(value: float, places: int = 2) -> str:
+    """A slope or a power, with a true minus sign and no negative zero."""
+    return f"{value:z.{places}f}".replace("-", "−")
 
 
 def write_whole(path: Path, content: bytes) -> None:

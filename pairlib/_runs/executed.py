@@ -29,7 +29,7 @@ def findings_of(document: NotebookNode, notebook: str) -> list[dict[str, Any]]:
 
 def annotate(document: NotebookNode) -> None:
     """Put the headline findings under the opening cell, and the provenance at the end."""
-    cells = [cell for cell in document.cells if not {_HEADLINE, _PROVENANCE} & set(_tags(cell))]
+    cells = [cell for cell in document.cells if not {_HEADLINE, _PROVENANCE} & set(tags_of(cell))]
     lines = [line for finding, line in _finding_outputs(document) if finding.get("headline")]
     if lines and not document.metadata.pairlib.error:
         opening = next((i for i, cell in enumerate(cells) if cell.cell_type == "markdown"), -1)
@@ -44,7 +44,7 @@ def _finite(number: Any) -> Any:
     return None if isinstance(number, str) else number
 
 
-def _tags(cell: NotebookNode) -> list[str]:
+def tags_of(cell: NotebookNode) -> list[str]:
     return list(cell.metadata.get("tags", []))
 
 

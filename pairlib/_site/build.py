@@ -11,6 +11,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from pairlib._runs.folder import OutputFolder, output_folder
+from pairlib._runs.kernel import without_colours
 from pairlib._runs.notebooks import Notebook, files_under, notebook_paths, read_notebook
 from pairlib._runs.runner import Result, run_all, write_results
 from pairlib._runs.tasks import Task
@@ -114,7 +115,7 @@ def render(source: Path, builder: str = "html") -> Path:
     done = subprocess.run([*command, "-q"], capture_output=True, text=True, errors="replace")
     if done.returncode:
         # Sphinx's own lines come first, and Jupyter Book's traceback adds nothing to them.
-        log = re.sub(r"\x1b\[[0-9;]*m", "", done.stderr).replace(f"{source}/", "")
+        log = without_colours(done.stderr).replace(f"{source}/", "")
         log = log.rpartition("Traceback (most recent call last)")[0] or log
         raise ValueError(f"The book did not render cleanly:\n{log.strip()}")
     return source / "_build" / builder

@@ -10,7 +10,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
-from pairlib._runs.executed import annotate
+from pairlib._runs.executed import annotate, tags_of
 from pairlib._runs.notebooks import KERNELSPEC
 from pairlib._runs.parameters import assignments
 from pairlib.report._myst import plain_markdown
@@ -26,15 +26,19 @@ def as_book_page(executed: NotebookNode) -> NotebookNode:
             continue
         # An empty output only carries the record of a finding that a table shows.
         cell.outputs = [o for o in cell.outputs if o.get("data", {}).get("text/markdown") != ""]
-        if "check_parameters(" in cell.source and "parameters" not in _tags(cell):
-            cell.metadata.tags = sorted({*_tags(cell), "hide-input"})
+        if "check_parameters(" in cell.source and "parameters" not in tags_of(cell):
+            cell.metadata.tags = sorted({*tags_of(cell), "hide-input"})
             cell.metadata.mystnb = {
                 "code_prompt_show": "Show the set-up",
                 "code_prompt_hide": "Hide the set-up",
             }
     page.cells = [part for cell in page.cells for part in _without_reporting(cell)]
     for cell in page.cells:
-        if cell.cell_type == "code" and not _tags(cell) and cell.source.count("\n") >= _MOST_LINES:
+        if (
+            cell.cell_type == "code"
+            and not tags_of(cell)
+            and cell.source.count("\n") >= _MOST_LINES
+        ):
             cell.metadata.tags = ["hide-input"]
     return page
 
@@ -65,20 +69,20 @@ def _tidied(executed: NotebookNode) -> NotebookNode:
     document.metadata = nbformat.from_dict(
         {"kernelspec": KERNELSPEC, "language_info": document.metadata.language_info}
     )
-    document.cells = [cell for cell in document.cells if "injected-parameters" not in _tags(cell)]
+    document.cells = [cell for cell in document.cells if "injected-parameters" not in tags_of(cell)]
     for cell in document.cells:
         cell.metadata.pop("papermill", None)
         cell.metadata.pop("execution", None)
         if cell.cell_type == "code":
             cell.outputs = [output for output in cell.outputs if output.get("name") != "stderr"]
-            if "parameters" in _tags(cell):
+            if "parameters" in tags_of(cell):
                 cell.source = _with_defaults(cell.source, parameters)
     return document
 
 
 def _is_added(cell: NotebookNode) -> bool:
     """The headline findings, or the note on the run."""
-    return any(tag.startswith("pairlib-") for tag in _tags(cell))
+    return any(tag.startswith("pairlib-") for tag in tags_of(cell))
 
 
 def _without_reporting(cell: NotebookNode) -> list[Any]:
@@ -86,7 +90,7 @@ def _without_reporting(cell: NotebookNode) -> list[Any]:
 
     They would repeat each caption as code.
     """
-    if cell.cell_type != "code" or _tags(cell) not in ([], ["hide-input"]):
+    if cell.cell_type != "code" or tags_of(cell) not in ([], ["hide-input"]):
         return [cell]
     try:
         statements = ast.parse(cell.source).body
@@ -126,7 +130,3 @@ def _with_defaults(code: str, values: dict[str, Any]) -> str:
             before, after = line[: default.col_offset], line[default.end_col_offset :]
             lines[default.lineno - 1] = before + repr(values[name]).encode() + after
     return b"\n".join(lines).decode()
-
-
-def _tags(cell: NotebookNode) -> list[str]:
-    return list(cell.metadata.get("tags", []))

@@ -32,7 +32,9 @@ def show_budget(fitted: Any, x: Array, y: NDArray[Any], seed: int) -> None:
         return
     if np.isfinite(budget.pairs):
         low, high = (number(end, 2) for end in budget.interval)
-        about = f"the excess risk of ERM on {len(y):,} rows (roughly {low} to {high})"
+        about = f"the excess risk of ERM on {len(y):,} rows"
+        if np.isfinite(budget.interval).all():
+            about += f" (roughly {low} to {high})"
         report.show(record("statistical_error", "Estimated error", budget.excess_risk, about=about))
         about = "the uniform pairs that bring averaged SGD within a factor of two of that error"
         report.show(record("pair_budget", "Estimated pair budget", budget.pairs, about=about))

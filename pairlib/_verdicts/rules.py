@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pairlib._base.checks import Array
+from pairlib._base.output import signed
 from pairlib._verdicts import bending
 from pairlib._verdicts.bending import SLOPE_MARGIN
 from pairlib._verdicts.curve import Curve
@@ -77,7 +78,7 @@ def _growth(curve: Curve, bound: Bound, fit: float) -> Verdict:
             "inconclusive", f"An order is judged by a slope, and there is none; {remedy}."
         )
     estimate, low, high = slope
-    grows = f"Measured over bound has slope {_signed(estimate)}"
+    grows = f"Measured over bound has slope {signed(estimate)}"
     if low <= SLOPE_MARGIN < high:
         remedy = _remedy(curve, np.array([high - estimate]), np.array([estimate - SLOPE_MARGIN]))
         reason = f"{grows}, and its interval reaches across {SLOPE_MARGIN}; {remedy}."
@@ -108,8 +109,8 @@ def _power(curve: Curve, bound: Bound, claimed: float, fit: float) -> Verdict | 
     elif low > most and _gains_on(curve, bound, fit):
         return Verdict(
             "consistent",
-            f"The height holds so far, but the rate does not: the slope is {_signed(estimate)} "
-            f"against a claimed {_signed(claimed)}, and if that lasts it will cross the bound.",
+            f"The height holds so far, but the rate does not: the slope is {signed(estimate)} "
+            f"against a claimed {signed(claimed)}, and if that lasts it will cross the bound.",
         )
     elif low > most:
         why = "the bound's other terms and logarithms cover a slope above the claimed power"
@@ -148,7 +149,3 @@ def _remedy(curve: Curve, margins: Array, room: Array) -> str:
 
 def _at(curve: Curve, marked: NDArray[np.bool_]) -> str:
     return f" at {marked.sum()} of the {len(marked)} points" if len(curve.x) > 1 else ""
-
-
-def _signed(slope: float) -> str:
-    return f"{slope:z.2f}".replace("-", "−")

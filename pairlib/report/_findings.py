@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TypeAlias
 from urllib.parse import quote
 
+from pairlib._base.output import signed
 from pairlib._verdicts.finding import OUTCOMES, Finding, outcomes_meant
-from pairlib.report._markdown import number, say, signed, slope_text, table_markdown, value_text
+from pairlib.report._markdown import number, say, slope_text, table_markdown, value_text
 
 Expected: TypeAlias = str | Sequence[str | None] | None
 
@@ -62,15 +63,11 @@ def _target(finding: Finding) -> str:
     return f'<span class="finding" id="finding-{html.escape(finding.id)}"></span>'
 
 
-def badge(outcome: str | None) -> str:
-    label = (outcome or "measured").replace("_", " ")
-    return f'<span class="outcome {outcome or "measured"}">{label}</span>'
-
-
 def badges(finding: Finding) -> str:
     """Return the finding's outcome, and its mark if doing nothing would pass as well."""
     mark = ' <span class="mark vacuous">vacuous</span>' if finding.vacuous else ""
-    return badge(finding.outcome) + mark
+    outcome = finding.outcome or "measured"
+    return f'<span class="outcome {outcome}">{outcome.replace("_", " ")}</span>{mark}'
 
 
 def line(finding: Finding) -> str:

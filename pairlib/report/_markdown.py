@@ -10,6 +10,7 @@ from typing import Any
 
 from IPython.display import Markdown, display
 
+from pairlib._base.output import signed
 from pairlib.bounds._constants import SYMBOLS
 from pairlib.problems._problem import Problem
 
@@ -51,10 +52,6 @@ def number(value: float, digits: int = 3) -> str:
     mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
     return power if float(mantissa) == 1 else f"{float(mantissa):g}×{power}".replace("-", "−")
-
-
-def signed(value: float, places: int = 2) -> str:
-    return f"{round(value, places) + 0:.{places}f}".replace("-", "−")
 
 
 def slope_text(slope: float, interval: Sequence[float]) -> str:

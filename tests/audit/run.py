@@ -21,10 +21,10 @@ from rerun import code_cells, rerun
 from variants import variants
 
 import pairlib as pl
+from pairlib._verdicts.rules import WITHIN
 
 FOLDER = Path(__file__).parents[2] / "notebooks"
 PROVED = ("holds", "holds after a fix", "needs an extra hypothesis")
-FAVOURABLE = ("tight", "consistent")
 
 
 def source(chapter):
@@ -55,7 +55,7 @@ def knockout_faults(chapter, usual, frozen, noiseless):
     """Compare a default run's findings with the same findings after each knock-out."""
     has_teeth = False
     for id, finding in usual.findings.items():
-        if finding["outcome"] not in FAVOURABLE or finding["role"] == "control":
+        if finding["outcome"] not in WITHIN or finding["role"] == "control":
             continue
         spoilt = [run.findings[id] for run in (frozen, noiseless) if id in run.findings]
         changes = any(other["outcome"] != finding["outcome"] for other in spoilt)

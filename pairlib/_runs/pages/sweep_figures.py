@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.ticker import NullLocator
 
+from pairlib._base.output import signed
 from pairlib._runs.tasks import as_text
 from pairlib._verdicts.finding import Finding
 from pairlib.report import draw, number
 from pairlib.report._figures import panels_html, styled_axes
 from pairlib.report._findings import slope_is_telling
-from pairlib.report._markdown import signed
 
 Point: TypeAlias = dict[str, Any]
 Found: TypeAlias = list[tuple[Point, Finding]]

@@ -210,7 +210,7 @@ theorem_c_6 = Claim(
     r"stability $T^{1/2}\log^{3/2}T\,\log^\theta(1/\delta)/n$",
     assumes=r"smooth, sub-Weibull, $n \ge 3$",
     algorithm="SGD",
-    status="holds after a fix",
+    status="needs an extra hypothesis",
     chapter="heavy_tails/theorem_c_6",
     summary="SGD is stable with high probability for n ≥ 3 and δ ≤ 1/2, by a new proof.",
     uses=("Lemma C.4",),
