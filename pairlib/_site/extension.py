@@ -10,7 +10,7 @@ from sphinx.application import Sphinx
 from pairlib.bounds.claims import catalogue
 from pairlib.report._tables import with_downloads
 
-_PRIMER = "book/primer"
+_PRIMER, _REFERENCES = "book/primer", "book/references"
 _MEANINGS = {"outcome": "outcomes", "mark": "vacuous-findings", "status": "proof-statuses"}
 
 
@@ -52,11 +52,15 @@ def _finish_page(app: Sphinx, page: str, template: str, context: dict[str, Any],
 
 
 def _link_within_one_page(app: Sphinx, body: str) -> str:
-    """In the PDF, a link that is written as HTML leads to the start of its chapter."""
+    """Keep the PDF's links inside it. One that is written as HTML leads to its chapter's start."""
 
     def within(link: re.Match[str]) -> str:
         ending = "/" + link[1].replace("../", "")
         pages = sorted(page for page in app.env.found_docs if page.endswith(ending))
         return f'href="#document-{pages[0]}"' if pages else link[0]
 
-    return re.sub(r'href="([\w./]+)\.html(#finding-[^"]*)?"', within, body)
+    body = re.sub(r'href="([\w./]+)\.html(#finding-[^"]*)?"', within, body)
+    # Sphinx numbers the citations afresh in each page, so their ids are not unique in this one.
+    body = re.sub(r'href="book/index\.html#id\d+"', f'href="#document-{_REFERENCES}"', body)
+    body = re.sub(r'href="[./]*results\.json"', "", body)  # A PDF travels without that file.
+    return body.replace('href="book/index.html#', 'href="#')

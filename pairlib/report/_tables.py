@@ -13,6 +13,7 @@ _POWER = "[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+"
 _NUMBER = rf"(−?)(\d{{1,3}}(?:,\d{{3}})+|\d+(?:\.\d+)?)??(?:×?10({_POWER}))?"
 _COMMANDS = {"strong": "textbf", "b": "textbf", "em": "emph", "code": "texttt"}
 _WIDEST_UNWRAPPED = 24  # In letters.
+_MOST_ROOMY_COLUMNS = 4  # More overrun the line of an article, unless they are set smaller.
 
 
 def with_downloads(page: str, title: str) -> str:
@@ -50,6 +51,9 @@ def table_latex(table: str) -> bytes:
         r"\bottomrule",
         rf"\end{{{kind}}}",
     ]
+    if len(wraps) > _MOST_ROOMY_COLUMNS:
+        lines.insert(1, r"{\footnotesize\setlength{\tabcolsep}{3pt}%")
+        lines[-1] += "}"
     return "".join(re.sub(r"^\{\}(?![\[*])", "", line) + "\n" for line in lines).encode()
 
 

@@ -270,6 +270,7 @@ def test_the_pdf_has_every_page_and_typeset_maths(tmp_path):
     printed = (tmp_path / "book.pdf").read_bytes()
     assert len(re.findall(rb"/Type /Page\b", printed)) > 2 * len(PAGES)
     assert b"MathJax_Math" in printed
+    assert re.findall(rb"/URI \(file:[^)]*", printed) == []
 
 
 def test_a_phone_gives_the_ledgers_cells_its_whole_width(visit):

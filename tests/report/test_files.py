@@ -36,6 +36,13 @@ def test_an_svg_has_its_legend_and_is_the_same_each_time(tmp_path):
     assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
 
 
+@pytest.mark.parametrize(("columns", "is_small"), [(4, False), (5, True)])
+def test_a_table_of_many_columns_is_set_smaller_within_a_group(columns, is_small):
+    latex = table_latex(f"<table><tr>{'<th>a</th>' * columns}</tr></table>").decode()
+    assert (r"{\footnotesize" in latex) == is_small
+    assert latex.count("{") == latex.count("}")
+
+
 def test_findings_as_latex_and_as_csv(tmp_path):
     for name in ("table.tex", "table.csv"):
         report.save_table(tmp_path / name, FINDING)
