@@ -49,7 +49,7 @@ pl.check_parameters(globals())
 # | The gradient is bounded | Stability and a mean gap of $T^c/n$ | [Theorem 4.2: a Lipschitz loss](../heavy_tails/theorem_4_2.ipynb) |
 # | The noise has a finite variance, and $f \ge 0$ | Stability and a mean gap of $T^c/n$ | [Theorem 4.4: no Lipschitz bound](../heavy_tails/theorem_4_4.ipynb) |
 # | The same, with minibatches | The same $T^c/n$, at any batch size | [Theorem 4.9: minibatches](../heavy_tails/theorem_4_9.ipynb) |
-# | The noise is sub-Weibull, and $f \ge 0$ | Stability of $T^c/n$, with probability $1 - \delta$ | [Theorem C.6: high probability](../heavy_tails/theorem_c_6.ipynb) |
+# | The noise is sub-Weibull, $f \ge 0$ and $n \ge 3$ | Stability of $T^c/n$, with probability $1 - \delta$ | [Theorem C.6: high probability](../heavy_tails/theorem_c_6.ipynb) |
 # | Its variance is infinite | Stability of $T^c/n$, once you clip each gradient | [Clipping](../beyond/clipping.ipynb) |
 #
 # In the first two rows, the power of $T$ for stability can be lowered to $c/(1 + c)$ when the other

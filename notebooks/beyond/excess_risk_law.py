@@ -12,11 +12,11 @@
 # # A law for the excess risk
 #
 # With many more points than weights, two variances predict the mean excess risk of ERM and of
-# averaged SGD, constant included. With many weights, a weak penalty or few positives, the truth can
-# be several times the prediction, and this chapter maps where.
+# averaged SGD, constant included. When a weak penalty meets many weights or few positives, the truth
+# can be several times the prediction, and this chapter maps where.
 #
-# The law also says how many sampled pairs are enough. In our three test problems $n$ to $2n$ of them
-# come within a factor of two of ERM. Coming within 10% takes ten times as many.
+# The law also predicts how many sampled pairs are enough, after a burn-in. In our three test problems
+# $n$ to $2n$ of them give twice the excess risk of ERM, and coming within 10% takes ten times as many.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
@@ -430,10 +430,10 @@ report.show(estimated, expect="consistent")
 
 # %% [markdown]
 # For the excess risk it does not cancel, so the estimate carries a *correction*. Suppose that a row's
-# pairs have the mean gradient $r$. The row adds $r^\top H^{-1}r$ to $v$, and leaving it out moves the
-# fit along $H^{-1}r$. It also takes away a share $h$ of the curvature in that direction, its
-# *leverage*. So the fit moves $1/(1-h)$ times as far, and we multiply the row's part by $1/(1-h)^2$.
-# This is one Newton step towards the jackknife.
+# pairs have the mean gradient $r$. Its part of $v$ is proportional to $r^\top H^{-1}r$, and leaving it
+# out moves the fit along $H^{-1}r$. It also takes away a share $h$ of the curvature in that direction,
+# its *leverage*. So the fit moves $1/(1-h)$ times as far, and we multiply the row's part by $1/(1-h)^2$.
+# This is one Newton step towards the jackknife. We cap $h$ at 0.9.
 #
 # - **The interval** adds, on the log scale and in squares, the sampling error of the rows' mean part
 #   and the whole correction. It aims at 90%, and is a rule of thumb.
@@ -528,9 +528,9 @@ with report.figure(
 # penalty and many points of the rarer class, and so does the corrected estimate.
 #
 # To score the warning, call a setting *far off* if the truth and the mean estimate differ by more
-# than a factor of two, and *close* if the estimate is within 25% of the truth. With few fits, a
-# setting near either line may land on its wrong side, which blurs the scores. A larger `map_effort`
-# sharpens them.
+# than a factor of two, and *close* if the estimate is within 25% of the truth. Any caveat counts
+# as a warning. With few fits, a setting near either line may land on its wrong side, which blurs
+# the scores. A larger `map_effort` sharpens them.
 
 # %%
 share_of_truth, warned = 1 / grid["Truth over the estimate"], grid["Share of fits with a warning"]
@@ -549,8 +549,8 @@ for id, statement, shares, which in scores:
 # of the close ones. Those scores are for the logistic ranking loss alone. They may flatter it a
 # little, since we tried four simpler rules on this map, and each missed a target of 90% and 10%.
 #
-# A fit without a warning can still be well off, so read the estimate with its interval. One hard
-# setting deserves a closer look, since it is the AUC chapter's own: all 30 columns of the breast
+# Near a factor of two, about half of the fits may go unwarned, so read the estimate with its interval.
+# One hard setting deserves a closer look, since it is the AUC chapter's own: all 30 columns of the breast
 # cancer data, at a penalty of 0.001.
 
 # %%

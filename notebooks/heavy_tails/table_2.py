@@ -13,7 +13,8 @@
 #
 # As a formula, the paper's $n^{-3/4}$ beats the earlier pairwise rate, but its two rows are false as
 # stated. After $T = n$ of its steps, the excess risk on a quadratic falls like $n^{-1/2}$ at best. The
-# same steps do reach $1/n$ if they run for longer and each empirical risk has one minimiser.
+# same steps do reach $1/n$ if they run for longer, each empirical risk has one minimiser, and the noise
+# has an envelope with a finite mean square.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem 4.9: stability of minibatch SGD
 #
-# Theorem 4.9 holds, and so does Corollary 4.10, by a new proof. Neither needs its step cap, which all but
-# freezes SGD at small batches and is what makes large batches look less stable.
+# Theorem 4.9 holds, and so does Corollary 4.10, by a new proof. Both extend to $\beta\eta_1 \le 1/2$, with
+# that product as the power of $T$. The paper's step cap all but freezes SGD at small batches, and is what
+# makes large batches look less stable.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem 1: how the gradient's error changes with w
 #
-# The gap between the true and the empirical gradient changes by at most about $\sqrt{d/n}$ for each
-# unit of distance from the optimum, at all $w$ at once. Least squares attains that order.
+# With light-tailed gradients, the gap between the true and the empirical gradient changes by at most
+# about $\sqrt{d/n}$ for each unit of distance from the optimum, at all $w$ at once. Least squares attains
+# that order.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

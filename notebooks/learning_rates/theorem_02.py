@@ -11,9 +11,9 @@
 # %% [markdown]
 # # Theorem 2: uniform convergence of gradients
 #
-# The empirical gradient is wrong by a floor, set by the noise at the optimum, plus about
-# $\sqrt{d/n}$ for each unit of distance from it. Both parts show in the measurements, and the earlier
-# bound has neither the low floor nor the slope.
+# With light tails, the empirical gradient is wrong by at most a floor, set by the noise at the optimum,
+# plus about $\sqrt{d/n}$ for each unit of distance from it. Both parts show in the measurements, and the
+# earlier bound has neither the low floor nor the slope.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

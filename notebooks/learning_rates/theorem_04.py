@@ -11,8 +11,9 @@
 # %% [markdown]
 # # Theorem 4: the gradient at the ERM
 #
-# At an empirical minimiser the true gradient has norm about $\sqrt{d/n}$, with no convexity or
-# curvature assumed. That power of $n$ is attained, and the proof needs a minimiser in the interior.
+# With light tails, the true gradient at an empirical minimiser has norm at most about $\sqrt{d/n}$, with no
+# convexity or curvature assumed. That power of $n$ is attained, and the proof needs a minimiser in the
+# interior.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

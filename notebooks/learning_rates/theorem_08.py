@@ -11,9 +11,9 @@
 # %% [markdown]
 # # Theorem 8: SGD without curvature
 #
-# With steps that decay like $t^{-1/2}$ or faster, SGD matches the $\sqrt{d/n}$ of gradient descent for
-# the average squared gradient, up to logarithms. A slower decay has a slower rate. At the theorem's
-# stop, the noise of the drawn pairs is enough to attain these powers.
+# With steps that decay like $t^{-\theta}$ for $1/2 \le \theta < 1$, SGD matches the $\sqrt{d/n}$ of gradient
+# descent for the average squared gradient, up to logarithms. A slower decay has a slower rate. At the
+# theorem's stop, the noise of the drawn pairs attains these powers at $\theta$ = 0.25 and 0.6.
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness

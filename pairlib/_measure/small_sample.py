@@ -15,10 +15,10 @@ _NORMAL_95 = 1.645
 def left_out(pairs: Pilot, w: Array, own: Array, inverse: Array, s: float) -> tuple[float, float]:
     """Return the correction, and the factor from the estimate to either end of its interval.
 
-    A row whose pairs have the mean gradient r, its entry of ``own``, adds rᵀH⁻¹r to the error.
-    Leaving it out moves the fit along H⁻¹r, but also takes away a share h of the curvature there:
-    its leverage. So the fit moves 1/(1 - h) times as far as H says, and the row's part grows by
-    the square of that.
+    A row whose pairs have the mean gradient r, its entry of ``own``, has a part of the error in
+    proportion to rᵀH⁻¹r. Leaving it out moves the fit along H⁻¹r, but also takes away a share h of
+    the curvature there: its leverage. So the fit moves 1/(1 - h) times as far as H says, and the
+    row's part grows by the square of that.
     """
     n, pulls = len(own), own - own.mean(axis=0)
     moves = pulls @ inverse

@@ -167,8 +167,8 @@ theorem_4_9 = Claim(
     algorithm="minibatch SGD",
     status="holds after a fix",
     chapter="heavy_tails/theorem_4_9",
-    summary="Minibatch SGD is stable, and does not need the step cap that all but freezes it at "
-    "small batches.",
+    summary="Minibatch SGD is stable, and stays so well past the step cap that all but freezes it "
+    "at small batches.",
     uses=("Lemma C.1", "Lemma C.2", "Lemma C.3"),
 )
 
@@ -212,7 +212,8 @@ theorem_c_6 = Claim(
     algorithm="SGD",
     status="needs an extra hypothesis",
     chapter="heavy_tails/theorem_c_6",
-    summary="SGD is stable with high probability for n ≥ 3 and δ ≤ 1/2, by a new proof.",
+    summary="SGD is stable with high probability for n ≥ 3 and δ ≤ 1/2, by a new proof; at n = 2 "
+    "the bound fails.",
     uses=("Lemma C.4",),
 )
 theorem_c_6_explicit = _part(theorem_c_6, "stability, explicit form")

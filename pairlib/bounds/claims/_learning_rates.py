@@ -27,8 +27,8 @@ theorem_1 = Claim(
     assumes="sub-exponential",
     status="holds",
     chapter="learning_rates/theorem_01",
-    summary=r"The gradient's error changes by about $\sqrt{d/n}$ for each unit of distance from "
-    "the optimum, and least squares attains that order.",
+    summary=r"With light tails, the gradient's error changes by at most about $\sqrt{d/n}$ for "
+    "each unit of distance from the optimum, and least squares attains that order.",
     uses=("Lemma 10",),
 )
 
@@ -38,8 +38,8 @@ theorem_2 = Claim(
     assumes="sub-exponential, Bernstein",
     status="holds",
     chapter="learning_rates/theorem_02",
-    summary="The gradient's error is a floor, set by the noise at the optimum, plus a part that "
-    "grows with the distance from it; least squares shows both.",
+    summary="With light tails, the gradient's error is at most a floor, set by the noise at the "
+    "optimum, plus a part that grows with the distance from it; least squares shows both.",
     uses=("Theorem 1", "Lemma 12"),
 )
 
@@ -61,8 +61,8 @@ theorem_4 = Claim(
     algorithm="ERM",
     status="needs an extra hypothesis",
     chapter="learning_rates/theorem_04",
-    summary=r"The true gradient at an empirical minimiser has norm about $\sqrt{d/n}$, if that "
-    "minimiser is not on the boundary.",
+    summary="With light tails, the true gradient at an empirical minimiser has norm at most about "
+    r"$\sqrt{d/n}$, if that minimiser is not on the boundary.",
     uses=("Theorem 2",),
 )
 
@@ -85,8 +85,8 @@ theorem_6 = Claim(
     algorithm="GD",
     status="holds",
     chapter="learning_rates/theorem_06",
-    summary=r"Stopped early, GD has an average *squared* gradient of about $\sqrt{d/n}$; in our "
-    "runs that power comes from the chosen stop, not from the sample.",
+    summary=r"Stopped early, GD has an average *squared* gradient of at most about $\sqrt{d/n}$; "
+    "in our runs that power comes from the chosen stop, not from the sample.",
     uses=("Theorem 2", "Lemma 4"),
 )
 
@@ -149,7 +149,7 @@ theorem_8 = Claim(
     status="holds",
     chapter="learning_rates/theorem_08",
     summary=r"Stopped early, SGD matches GD's average squared gradient of about $\sqrt{d/n}$, if "
-    r"its steps decay at least like $1/\sqrt t$.",
+    r"its steps decay like $t^{-\theta}$ with $1/2 \le \theta < 1$.",
     uses=("Theorem 2", "Lemma 1", "Lemma 2", "Lemma 4"),
 )
 
