@@ -291,12 +291,14 @@ for name, problem in {"real": auc, "entropy": entropy, "warped": warped}.items()
     by_erm[about] = compare(f"law_erm_{name}", over_n.having(effort=effort), risks, about)
     by_sgd[about] = compare(f"law_sgd_{name}", over_n.having(pairs=pairs_for), sgd_risks, about)
 
+over_formula = pl.Curve.mean([1], [linear_ratios])
 linearised = pl.predict(
     "control_variate",
     pl.Claim("The linearised excess risk", "mean $v/2$, or $(1 + B^*/B)v/2$"),
-    pl.Curve.mean([1], [linear_ratios]),
+    over_formula,
     1,
     band=(0.95, 1.05),
+    frozen=over_formula,  # It checks our formula, and no algorithm enters it.
     about="the control variate over its formula, in all the runs above",
 )
 
@@ -409,7 +411,7 @@ report.show(starts["without burn-in"], expect="violated")
 
 # %%
 def estimated_pairs(n, w=None):
-    samples = auc.sample(n, 4 + repetitions // 100, seed)
+    samples = auc.sample(n, 4 + repetitions // 40, seed)
     pairs = [pl.pair_budget(auc.loss, sample, w, pilot=20_000).pairs for sample in samples]
     return np.minimum(pairs, n * (n - 1) / 2)
 

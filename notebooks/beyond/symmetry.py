@@ -19,8 +19,12 @@
 
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
-repetitions: int = 300  # Runs of ERM at the largest n; smaller samples get up to 4 times as many
-ns: list[int] = [64, 256, 1024]  # Sample sizes
+repetitions: int = 700  # Runs of ERM at each n; the smallest, which is cheap, gets 3 times as many
+ns: list[int] = [
+    128,
+    320,
+    1024,
+]  # Sample sizes; below 100 the excess risk still falls faster than 1/n
 dim: int = 8  # Number of features
 rank: int = 2  # Rank of the learnt map; one above dim is lowered to it
 noise_level: float = 0.3  # Size of the noise in a similarity
@@ -142,7 +146,7 @@ report.say(rf"Estimated numerically: $\mu$ = {report.number(growth, 2)}.")
 
 
 # %%
-counts = [round(repetitions * min((ns[-1] / n) ** 0.5, 4)) for n in ns]
+counts = [3 * repetitions] + [repetitions] * (len(ns) - 1)
 starts = rng.normal(size=(max(counts), fixed.dim)) / fixed.dim**0.5
 
 
@@ -156,7 +160,11 @@ def draw(problem, n, runs):
 
 def erm(problem, samples, n, runs):
     tolerance = 0.05 * (problem.constants.gradient_variance / n) ** 0.5 or 1e-8
-    return pl.erm(problem.loss, samples, start=starts[:runs], starts=1, tolerance=tolerance).w
+    start = starts[:runs]
+    if n > 600:  # A rough fit to a sixth of the rows halves the work.
+        part = samples[:, : n // 6]
+        start = pl.erm(problem.loss, part, start=start, starts=1, tolerance=10 * tolerance).w
+    return pl.erm(problem.loss, samples, start=start, starts=1, tolerance=tolerance).w
 
 
 def covered(problem, samples, w):
@@ -242,8 +250,8 @@ def sgd(problem, samples, n, runs):
     return pl.sgd(problem.loss, samples, schedule, 64 * n, start=starts[:runs], seed=seed).last
 
 
-sizes = pl.log_grid(max(ns[0] // 2, 2), max(ns[-1] // 4, ns[0]), 4)  # A step of GD costs n².
-smaller = pl.Axis(n=sizes, runs=max(repetitions // 2, 2))
+sizes = pl.log_grid(max(ns[0] // 4, 2), max(ns[-1] // 4, ns[0]), 4)  # A step of GD costs n².
+smaller = pl.Axis(n=sizes, runs=max(repetitions // 5, 2))
 families = {"fixed": (fixed, slow), "low": (shrinking, fast)}
 measured = {}
 for noise, (family, _) in families.items():

@@ -183,7 +183,7 @@ report.check(
 
 
 # %%
-def error(problem, steps, runs=repetitions):
+def error(problem, steps, runs=4 * repetitions):
     samples = problem.sample(32, runs, seed)
     risk, best = pl.EmpiricalRisk(problem.loss, samples), problem.empirical_minimiser(samples)
     return risk(train(problem, samples, steps).iterates) - risk(best)[:, None]
