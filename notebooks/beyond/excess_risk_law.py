@@ -440,10 +440,10 @@ report.show(estimated, expect="consistent")
 # - **The interval** adds, on the log scale and in squares, the sampling error of the rows' mean part
 #   and the whole correction. It aims at 90%, and is a rule of thumb.
 # - **The warning** looks for classes that nearly separate. The risk then flattens along $w$, so that
-#   another sample would throw the fit far out, while this one shows little noise. Let $f$ be $H$'s
+#   another sample would throw the fit far out, while this one shows little noise. Let $k$ be $H$'s
 #   curvature along $w$ over the risk's own, one estimated error away. Let $u$ be the excess risk that
 #   one more row would add, if it pulled as the rows do at $w/2$, over the estimate. The warning comes
-#   when $(f - 1)\,u^{1/4} > 0.28$, or when the correction is more than 10.
+#   when $(k - 1)\,u^{1/4} > 0.28$, or when the correction is more than 10.
 #
 # We chose the warning's power and limit to make misses as rare as false alarms on other data: Statlog
 # heart, German credit, Pima diabetes, sonar, a9a, digits, iris and six simulated sets, with the loss

@@ -139,6 +139,7 @@ report.say(rf"Estimated numerically: $\mu$ = {report.number(growth, 2)}.")
 #
 # We run L-BFGS from a random start of norm about 1, until its gradient is a twentieth of
 # $\sqrt{V_*/n}$. In the low-noise family, $s$ falls like $1/\sqrt n$ from its value at the smallest sample.
+# On a large sample, a rough fit to part of it comes first.
 #
 # L-BFGS may miss the global minimum. But with a symmetry, the proof needs only a result in $C$ that fits
 # the sample no worse than $W^*$, and that we can check. Half of $\delta$ is set aside for runs that fail

@@ -167,7 +167,7 @@ theorem_4_9 = Claim(
     algorithm="minibatch SGD",
     status="holds after a fix",
     chapter="heavy_tails/theorem_4_9",
-    summary="Minibatch SGD is stable, and stays so well past the step cap that all but freezes it "
+    summary="Minibatch SGD is stable, even with steps far above the cap that all but freezes it "
     "at small batches.",
     uses=("Lemma C.1", "Lemma C.2", "Lemma C.3"),
 )
