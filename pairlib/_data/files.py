@@ -61,14 +61,18 @@ def _text(raw: bytes, reading: Reading) -> bytes:
         raise ValueError("it is empty")
     if raw.isascii() and not reading.encoding:
         return raw  # It is UTF-8 already, and two copies of a large file would take a fifth longer.
-    encoding = reading.encoding or str(detect(raw, _USUAL_ENCODINGS).codec)
+    encoding = reading.encoding or detect(raw, _USUAL_ENCODINGS).codec
+    if encoding is None:
+        raise ValueError("it is not text in a known encoding: give encoding=, or save it as UTF-8")
     name = encoding.removeprefix("whatwg-")
     try:
         text = raw.decode(encoding)
     except (LookupError, UnicodeError) as error:
-        raise ValueError(
-            f"encoding={name!r} does not fit it ({error}): give its encoding=, or save it as UTF-8"
-        ) from None
+        raise ValueError(f"encoding={name!r} does not fit it ({error})") from None
+    if "\ufffd" in text:
+        reading.note(
+            f"Some characters are lost in {name}, and stand as \ufffd. Try another encoding=."
+        )
     if not (reading.encoding or name.startswith("utf")):
         reading.note(
             f"The file is not Unicode, and was read as {name}. If its words or signs look wrong, "

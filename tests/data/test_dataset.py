@@ -286,6 +286,15 @@ def test_other_windows_encodings(load, encoding):
         load(text.encode(encoding), encoding="utf-8")
 
 
+def test_an_encoding_that_the_file_belies_is_named(load):
+    marked = load(b"\xef\xbb\xbf" + "x,y\n0.5,café\n0.2,thé\n".encode("cp1252"))
+    assert "encoding=" in marked.notes[0]
+    page = "x,y\n0.5,<meta charset=koi8-r>\n0.2,thé\n".encode()
+    with pytest.raises(ValueError, match="known encoding: give encoding="):
+        load(page)
+    assert load(page, encoding="utf-8").positive == "thé"
+
+
 @pytest.mark.parametrize("sign", "£¥€")
 def test_a_long_column_of_prices_in_western_text_keeps_its_numbers(load, sign):
     text = "cost,y\n" + "".join(f"{sign}{i * i % 97},{i % 2}\n" for i in range(500))
