@@ -73,12 +73,12 @@ def grow(phi: Phi, scores: Array, means: tuple[float, float], most_links: float)
     Return None if φ has a kink among the margins, or if the scores are not finite or are so
     scattered that the tree would outgrow ``most_links``.
     """
-    ordered = np.sort(scores)
-    reach = np.abs(ordered[[0, -1]]).max(initial=1e-100)
+    reach = np.abs([scores.min(), scores.max()]).max(initial=1e-100)
     if not reach < _WIDEST:
         return None
     width = 2.0 ** math.frexp(reach)[1]
     narrowest = _NARROWEST * min(width, 1.0)
+    ordered = _occupied(scores, width, narrowest)
     boxes, first, second = np.array([-1, 0]), np.array([-1, -1, 0, 0]), np.array([-1, 0, -1, 0])
     levels, spent = [], 0
     while width >= narrowest and spent <= most_links:
@@ -97,6 +97,19 @@ def grow(phi: Phi, scores: Array, means: tuple[float, float], most_links: float)
         first = np.add.outer(2 * first, [0, 0, 1, 1]).ravel()
         second = np.add.outer(2 * second, [0, 1, 0, 1]).ravel()
     return None
+
+
+def _occupied(scores: Array, reach: float, narrowest: float) -> Array:
+    """Return sorted points that occupy the same boxes as the scores, which lie within ±``reach``.
+
+    Marking the narrowest boxes is linear in n. A sort takes ten times as long on some processors.
+    """
+    half = int(reach / narrowest)
+    if half > len(scores):
+        return np.sort(scores)
+    marked = np.zeros(2 * half, bool)
+    marked[np.floor(scores / narrowest).astype(np.int64) + half] = True
+    return np.asarray((np.flatnonzero(marked) - half) * narrowest)
 
 
 def _link(

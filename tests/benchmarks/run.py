@@ -44,6 +44,7 @@ def race_to_load(blanks):
 def main(wanted):
     # Before NumPy, numba and JAX load, since each sizes its thread pool then.
     os.environ.update(PAIRLIB_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ["PAIRLIB_PROGRESS"] = "0"  # A bar would be drawn across the table.
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     import baselines

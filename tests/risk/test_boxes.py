@@ -147,3 +147,12 @@ def test_a_tiny_risk_keeps_its_digits(name):
     risk = pl.EmpiricalRisk(loss, sample)([55.0])
     assert 0 < risk < 1e-20
     assert risk == pytest.approx(pl.EmpiricalRisk(replace(loss), sample)([55.0]), 1e-12, 0)
+
+
+@pytest.mark.parametrize("count", [100, 5000])
+def test_the_marked_points_occupy_the_boxes_of_the_scores(count):
+    scores = np.r_[np.random.default_rng(0).uniform(-3.9, 1, count), -1e-300, 0.0, 2.0, 3.999]
+    points = boxes._occupied(scores, 4.0, 2.0**-8)
+    assert (np.diff(points) >= 0).all()
+    for width in 2.0 ** np.arange(-8, 3):
+        assert set(np.floor(points / width)) == set(np.floor(scores / width))
