@@ -20,11 +20,7 @@
 # %% tags=["parameters"]
 seed: int = 0  # Seed of all randomness
 repetitions: int = 700  # Runs of ERM at each n; the smallest, which is cheap, gets 3 times as many
-ns: list[int] = [
-    128,
-    320,
-    1024,
-]  # Sample sizes; below 100 the excess risk still falls faster than 1/n
+ns: list[int] = [128, 320, 1024]  # Sample sizes; below 100 the risk still falls faster than 1/n
 dim: int = 8  # Number of features
 rank: int = 2  # Rank of the learnt map; one above dim is lowered to it
 noise_level: float = 0.3  # Size of the noise in a similarity
