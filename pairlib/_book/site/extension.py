@@ -1,19 +1,33 @@
 """The Sphinx extension that ``_config.yml`` loads: names for downloads, and linked badges."""
 
+import gc
 import re
 from typing import Any
 
 from sphinx.application import Sphinx
 
+from pairlib._base.limits import core_count
 from pairlib.report._downloads import named_for
 
 _PRIMER, _REFERENCES = "book/primer", "book/references"
 _MEANINGS = {"outcome": "outcomes", "mark vacuous": "vacuous-findings", "status": "proof-statuses"}
+# These keep nothing as a page is read, but do not tell Sphinx so.
+_STATELESS = {"sphinx-mathjax-offline", "sphinx_jupyterbook_latex", "sphinx_multitoc_numbering"}
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("html-page-context", _finish_page)
+    app.connect("builder-inited", _use_the_cores)
+    gc.set_threshold(50_000)  # Each full collection walks every page's tree.
     return {"parallel_read_safe": True}
+
+
+def _use_the_cores(app: Sphinx) -> None:
+    """Jupyter Book has no option for it. A reader's own extension may need a single core."""
+    for name in app.extensions.keys() & _STATELESS:
+        app.extensions[name].parallel_read_safe = True
+    if all(e.parallel_read_safe and e.parallel_write_safe for e in app.extensions.values()):
+        app.parallel = core_count()
 
 
 def _finish_page(app: Sphinx, page: str, template: str, context: dict[str, Any], _: Any) -> None:
