@@ -16,7 +16,7 @@ ADVICE = """It is called on SymPy symbols, so write
   sympy.Max, sympy.Min, sympy.sign, sympy.exp and so on for those of Python, math and NumPy,
   np.vectorize(sympy.tanh)(v) for np.tanh of an array."""
 
-_TESTS = ("__eq__", "__ne__", "__hash__", "__bool__")
+_TESTS = ("__eq__", "__ne__", "__hash__", "__bool__", "equals")
 _ONE_AT_A_TIME = threading.RLock()
 
 
@@ -48,28 +48,39 @@ def _called(f: Callable[..., Any], arguments: list[Any]) -> Any:
 
 @contextmanager
 def _tests_refused(names: set[str]) -> Iterator[None]:
-    """Make `y == 1`, `y in {0, 1}` and `if y` raise, as `if y > 0` does.
+    """Make `y == 1`, `y in {0, 1}`, `if y` and `y.is_positive` raise, as `if y > 0` does.
 
     On our symbols, which are real and have these names, they would just go one way. SymPy itself
     needs them, and so may other threads, or a reader's own symbols in ``subs({x: u})``.
     """
 
+    def refuse(value: Any, fault: str) -> None:
+        symbols = value.free_symbols if _is_the_formula(sys._getframe(2)) else ()
+        if any(symbol.assumptions0.get("real") and str(symbol) in names for symbol in symbols):
+            raise TypeError(fault)
+
     def guarded(test: Callable[..., Any]) -> Callable[..., Any]:
-        def method(value: Any, *other: Any) -> Any:
-            symbols = value.free_symbols if _is_the_formula(sys._getframe(1)) else ()
-            if any(symbol.is_real and str(symbol) in names for symbol in symbols):
-                raise TypeError("it tests a symbol for equality, for membership or for truth")
-            return test(value, *other)
+        def method(value: Any, *other: Any, **options: Any) -> Any:
+            refuse(value, "it tests a symbol for equality, for membership or for truth")
+            return test(value, *other, **options)
 
         return method
 
-    own = {name: vars(sympy.Expr)[name] for name in _TESTS if name in vars(sympy.Expr)}
-    for name in _TESTS:
-        setattr(sympy.Expr, name, guarded(getattr(sympy.Expr, name, lambda _: True)))
+    def attribute(value: Any, name: str) -> Any:
+        answer = object.__getattribute__(value, name)
+        if answer is None and name.startswith("is_"):  # That is SymPy's "it depends".
+            refuse(value, f"it asks a symbol for {name}, which depends on its value")
+        return answer
+
+    guards = {name: guarded(getattr(sympy.Expr, name, lambda _: True)) for name in _TESTS}
+    guards["__getattribute__"] = attribute
+    own = {name: vars(sympy.Expr)[name] for name in guards if name in vars(sympy.Expr)}
+    for name, guard in guards.items():
+        setattr(sympy.Expr, name, guard)
     try:
         yield
     finally:
-        for name in _TESTS:
+        for name in guards:
             delattr(sympy.Expr, name)
         for name, method in own.items():
             setattr(sympy.Expr, name, method)

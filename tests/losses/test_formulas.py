@@ -135,6 +135,9 @@ def test_a_lambda_pickles_and_keeps_the_values_that_it_saw():
         (lambda u: math.exp(-u), "sympy.exp"),
         (lambda u: np.log1p(np.exp(-u)), "sympy.exp"),
         (lambda u: 5 if u == 3 else u, "sympy.Eq"),
+        (lambda u: 5 if u.equals(3) else u, "sympy.Eq"),
+        (lambda u: 2 * u if u.is_positive else u, "is_positive, which depends"),
+        (lambda u: 5 if (u - 3).is_zero else u, "is_zero, which depends"),
         (lambda u: u < 0, "must return one number"),
         (lambda u: None, "must return one number"),
         (lambda u: 1, "does not depend"),
@@ -172,6 +175,11 @@ def test_a_surrogate_that_cannot_be_used_is_explained(phi, message):
 def test_a_formula_that_cannot_be_used_is_explained(f, message):
     with pytest.raises((TypeError, ValueError), match=message):
         pl.erm(pl.Loss.from_formula(f, 2), ROWS)
+
+
+def test_a_formula_may_ask_what_holds_at_every_value():
+    loss = margin(lambda u: u**2 if (u**2).is_nonnegative else u)
+    assert loss.values([3], [1, 1], [0, 0]) == 9
 
 
 def test_symbols_compare_as_usual_once_a_formula_has_been_refused():
