@@ -16,6 +16,7 @@ from pairlib._learn.data.reading import Reading, listed
 
 # A table has few words. With more candidates, a few accents are often taken for another script.
 _USUAL = "utf-8 utf-8-sig utf-16le utf-16be windows-1252 windows-1251 shift_jis gbk"
+_DETECTION = Detection(allowed=frozenset(_USUAL.split()), tld="uk")  # Or µg would be Chinese.
 
 
 def read_text(path: Path, reading: Reading) -> bytes:
@@ -49,7 +50,7 @@ def _text(raw: bytes, reading: Reading) -> bytes:
         if len(names := [n for n in archive.namelist() if re.search(r"(^|/)[^./][^/]*$", n)]) != 1:
             raise ValueError(f"it is a zip of {len(names)} files, {listed(names)}: save one as CSV")
         return _text(archive.read(names[0]), reading)
-    codec = reading.encoding or detect(raw, Detection(allowed=frozenset(_USUAL.split()))).codec
+    codec = reading.encoding or detect(raw, _DETECTION).codec
     if not reading.encoding and (raw.isascii() or codec == "whatwg-utf-8"):
         return raw  # It is UTF-8 already, and a large file is slow to copy.
     if codec is None:

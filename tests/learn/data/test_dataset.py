@@ -291,6 +291,12 @@ def test_other_windows_encodings(load, encoding):
         load(text.encode(encoding), encoding="utf-8")
 
 
+@pytest.mark.parametrize("names", [("t °C", "dose µg"), ("µm", "µs"), ("Größe", "année")])
+def test_western_units_are_not_taken_for_another_script(load, names):
+    text = f"{','.join(names)},y\n0.5,1.5,0\n0.2,2.5,1\n0.7,0.5,0\n"
+    assert load(text.encode("cp1252")).feature_names == names
+
+
 def test_an_encoding_that_the_file_belies_is_named(load):
     marked = load(b"\xef\xbb\xbf" + "x,y\n0.5,café\n0.2,thé\n".encode("cp1252"))
     assert "encoding=" in marked.notes[0]
