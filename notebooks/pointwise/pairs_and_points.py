@@ -43,7 +43,7 @@ pl.check_parameters(globals(), dim=(1, 100))
 # The two runs are *twins*, and a step that draws a replaced point is a *touch*.
 # The *gap* is the population risk less the training risk, and $W = (\prod_{t<T}(1 + \beta\eta_t) - 1)/\beta$.
 #
-# :::{admonition} Proposition P5 (on The extension to points): one replaced point
+# :::{admonition} Proposition P5 (on the extension to points): one replaced point
 # :class: theorem
 #
 # Let the loss be pointwise, and let $\epsilon$ replace one point. Then Propositions H5, H6, H7, H8, H10 and H15 hold
@@ -132,7 +132,7 @@ report.show(
 # which is more than twice the step that Theorem 4.2 allows. Also, Theorem 4.2 bounds a distance, and
 # theirs a change in loss, so the first should be multiplied by $L$.
 #
-# :::{admonition} Proposition P6 (repair of The comparison with Hardt et al.): at equal steps
+# :::{admonition} Proposition P6 (repair of the comparison with Hardt et al.): at equal steps
 # :class: theorem
 #
 # Take $T$ steps $a/(\beta t)$ with $a \le 1/2$, and put $A = 2aL^2T^a/\beta$. For points, the explicit form of Theorem 4.2, times $L$, is below

@@ -186,10 +186,8 @@ loss, T = pl.Loss.from_formula(crest, 1), pl.log_grid(short, steps, 5)
 by_steps = pl.Axis(steps=T).mean(change(loss, n, T), label, frozen=0)
 by_n = over_n.mean([change(loss, size, short // 2 + 1) for size in ns], label, frozen=0)
 
-on_crest, power = (
-    dict(claim=claims.hardt_3_8, fit=1, about="the crest"),
-    step_size / (1 + step_size),
-)
+on_crest = dict(claim=claims.hardt_3_8, fit=1, about="the crest")
+power = step_size / (1 + step_size)
 report.show(
     by_steps.judge("steps", bound=bounded_bound(n, T), slope=power, **on_crest),
     by_n.judge("n", bound=bounded_bound(ns, short // 2 + 1), slope=-1, **on_crest),

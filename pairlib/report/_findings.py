@@ -30,7 +30,7 @@ def badges(finding: Finding) -> str:
 
 
 def title(finding: Finding) -> str:
-    role = f" ({finding.claim.role})" if finding.claim.role in ("repair", "control") else ""
+    role = {"repair": " (ours)", "control": " (control)"}.get(finding.claim.role, "")
     about = f": {finding.about}" if finding.about else ""
     return inline(f"**{finding.claim.statement}**{role}{about}")
 

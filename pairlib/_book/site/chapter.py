@@ -114,12 +114,21 @@ def _only_reports(statement: ast.stmt) -> bool:
     match statement:
         case ast.For(body=body):
             return all(map(_only_reports, body))
-        case ast.Assign(targets=[ast.Name("caption")]):
-            return True
+        case ast.Assign(value=value):
+            return _is_words(value)
         case ast.Expr(call) | ast.With(items=[ast.withitem(call)]):
             # A judgement or a run inside the call is part of the experiment.
             measures = re.search(r"\bpl\.|\.(judge|predict)\(", ast.unparse(statement))
             return ast.unparse(call).startswith("report.") and not measures
+    return False
+
+
+def _is_words(value: ast.expr) -> bool:
+    match value:
+        case ast.List(parts) | ast.Tuple(parts):
+            return bool(parts) and all(map(_is_words, parts))
+        case ast.JoinedStr() | ast.Constant(str()):
+            return True
     return False
 
 

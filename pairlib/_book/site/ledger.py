@@ -2,6 +2,7 @@
 
 import html
 from collections import defaultdict
+from operator import attrgetter
 
 from pairlib._book.site.book import Book, link, most_telling, status_badge
 from pairlib._measure.verdicts.finding import Finding
@@ -13,7 +14,7 @@ from pairlib.report._tables import table_markdown
 def ledger(book: Book) -> str:
     """Return the ledger in MyST. Its filters are built in the browser, from the rows' data."""
     rows = [
-        _row(chapter, claim, group)
+        _row(chapter, claim, group, _mark(book, claim))
         for chapter, own in book.findings.items()
         for claim, group in _by_claim(book, chapter, own).items()
     ]
@@ -31,7 +32,13 @@ def _by_claim(book: Book, chapter: str, findings: list[Finding]) -> dict[Claim, 
     return groups | {claim: [] for claim in entries if claim.statement not in judged}
 
 
-def _row(chapter: str, claim: Claim, group: list[Finding]) -> dict[str, str]:
+def _mark(book: Book, claim: Claim) -> str:
+    """A stored finding does not keep its claim's formal theorems, so look the claim up."""
+    stated = attrgetter("statement", "rate", "assumes", "status")
+    return next((book.mark(entry) for entry in book.claims if stated(entry) == stated(claim)), "")
+
+
+def _row(chapter: str, claim: Claim, group: list[Finding], mark: str) -> dict[str, str]:
     shown = most_telling(group) if group else None
     outcome = (shown.outcome or "measured").replace("_", " ") if shown else "not run"
     facets = {
@@ -49,7 +56,7 @@ def _row(chapter: str, claim: Claim, group: list[Finding]) -> dict[str, str]:
     return {
         "Result": f"{link(claim.statement, chapter, target)} <small {data}>{where}</small>",
         "Claims": claim.rate + assumes,
-        "Proof status": status_badge(claim.status),
+        "Proof status": f"{status_badge(claim.status)} {mark}",
         "Outcome": badges(shown) if shown else outcome,
         "Measured": _measured(chapter, shown, group) if shown else "",
     }

@@ -55,6 +55,7 @@ def _proposition(book: Book, box: re.Match[str], where: str) -> Proposition:
         raise ValueError(f"{where} must have the form {form!r}, and ':class: theorem'.")
     claims = book.letters.get(title["letter"], {}).values()
     stated = {claim.statement: claim for claim in reversed(claims)}
+    stated |= {name[0].lower() + name[1:]: claim for name, claim in stated.items()}  # Mid-sentence.
     # A statement's own name may have a comma or an "and" in it.
     names = "|".join(map(re.escape, sorted(stated, key=len, reverse=True)))
     named = re.findall(f"({names})(?:$|,? and |, )|(.+)", title["originals"] or "")

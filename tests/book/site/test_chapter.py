@@ -9,7 +9,7 @@ from pairlib._book.site.chapter import as_book_page, as_download
 
 def test_a_page_shows_the_experiment_and_only_the_output_of_its_reporting():
     work = "x = 1\nreport.show(pl.record('x', 'X', x))\nreport.show(x.judge())"
-    reporting = "caption = 1\nfor k in range(2):\n    report.say(k)\nreport.say('''a\nb''')"
+    reporting = "said = [f'{x}']\nfor k in said:\n    report.say(k)\nreport.say('''a\nb''')"
     long = "\n".join(["y = 1"] * 30)
     sources = [f"{work}\n\n{reporting}", "%time 1", "z = 1; report.say(z)", long]
     output = nbformat.v4.new_output("display_data", {"text/markdown": "said"})

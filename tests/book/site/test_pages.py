@@ -146,15 +146,20 @@ def test_the_mark_needs_every_formal_theorem_and_goes_when_a_source_is_edited(si
     def marks():
         return {page: len(found) for page, s in site().items() if (found := s.select(".checked"))}
 
-    assert marks() == {"index": 2, "a/errata": 2, "a/wrong": 2}
+    assert marks() == {"index": 2, "ledger": 2, "a/errata": 2, "a/wrong": 2}
     target = f"../machine_checked.html#formal-{FORMAL[0].replace('_', '-')}"
     assert links(site()["a/wrong"])["machine-checked"] == target
     paper = Path("notebooks/a/paper.yml")
     paper.write_text(paper.read_text().replace(FORMAL[1], "unproved"))
-    assert marks() == {"index": 1, "a/errata": 1, "a/wrong": 1}
+    assert marks() == {"index": 1, "ledger": 1, "a/errata": 1, "a/wrong": 1}
     with next(Path("book/proofs").rglob("*.v")).open("a") as source:
         source.write("(* edited *)")
     assert marks() == {}
+
+
+def test_a_title_may_name_its_original_in_lower_case(site):
+    page = site({"a/lemmas": box("Proposition A2 (on theorem 4.11(b)): sums", "Small.")})
+    assert "Theorem 4.11(b) is printed in Section 4" in page["a/lemmas"].text
 
 
 def test_no_page_types_the_mark():
