@@ -256,10 +256,8 @@ report.show(steady, expect="consistent", headline=True, caption="Clipped SGD bes
 # %%
 limits = 4.0 * 2 ** np.arange(5)
 _, free, *ends = ends_of_runs(pareto, 2 * runs, [None, *limits], pl.schedules.polynomial(1))
-over_limit, predicted = (
-    pl.Axis(r"limit $\tau$", limit=limits),
-    (2 * limits) ** (1 - index) / (index - 1),
-)
+over_limit = pl.Axis(r"limit $\tau$", limit=limits)
+predicted = (2 * limits) ** (1 - index) / (index - 1)
 law = pl.Claim("The bias of clipping", r"$(2\tau)^{1-\alpha}/(\alpha-1)$", algorithm="SGD")
 shortfall = over_limit.mean([-w for w in ends], "bias", frozen=0)
 bias = shortfall.predict("bias", law, predicted, band=(2 / 3, 1.5), about="Pareto noise")

@@ -345,10 +345,8 @@ regimes, many = {}, pl.log_grid(4, 1024)
 for name, weight in {"1": 1, "0_2": 0.2, "0": 0}.items():
     problem = pl.problems.warped_mean(linear=weight, product=1)
     risks = pl.Axis(n=many).exact([over_signs(problem, n) for n in many], LABEL)
-    law_values, about = (
-        law(weight**2 / 4, weight**2 / 2 + 1, many)[0],
-        rf"the warped mean with $\lambda = {weight}$",
-    )
+    law_values = law(weight**2 / 4, weight**2 / 2 + 1, many)[0]
+    about = rf"the warped mean with $\lambda = {weight}$"
     regimes[weight] = compare(f"law_regime_{name}", problem, risks, law_values, about)
 above = [bound.values[-1] / measured.curve.values[-1] for bound in (uniform_bound, stability_bound)]
 
@@ -400,10 +398,8 @@ with report.figure(
 
 # %%
 pairs, starts = sorted({pairs_for(auc, ns[0], multiple) for multiple in (1, 2.5, 6, 16)}), {}
-over_pairs, law_values = (
-    pl.Axis("pairs averaged $B$", pairs=pairs),
-    predicted(auc, ns[0], np.array(pairs)),
-)
+over_pairs = pl.Axis("pairs averaged $B$", pairs=pairs)
+law_values = predicted(auc, ns[0], np.array(pairs))
 for id, words, skipped, effort in [("law_pairs", "a", burn_in, 1), ("no_burn_in", "no", 0, 0.2)]:
     risks = over_pairs.mean([sgd_risks(auc, ns[0], B, skipped, effort) for B in pairs], LABEL)
     about = f"{auc.name}, with {words} burn-in"
@@ -434,10 +430,8 @@ def estimated_pairs(n, w=None):
 
 unfitted = [estimated_pairs(n, np.zeros(auc.dim)).mean() for n in ns]
 estimates = over_n.mean([estimated_pairs(n) for n in ns], "the estimate of $B^*$", frozen=unfitted)
-claim, truth = (
-    pl.Claim("The pair budget from one sample", "$B^* = s/v$"),
-    law(*traces[auc], sizes)[1],
-)
+claim = pl.Claim("The pair budget from one sample", "$B^* = s/v$")
+truth = law(*traces[auc], sizes)[1]
 estimated = estimates.predict("plug_in", claim, truth, band=ERM_BAND, about=auc.name)
 
 report.show(estimated, expect="consistent", caption="The mean estimate beside the true $B^*$.")
@@ -469,11 +463,9 @@ report.show(estimated, expect="consistent", caption="The mean estimate beside th
 # logistic, averaged over the pairs with different labels, with the penalty $\alpha\|w\|^2/2$.
 
 # %%
-cancer, diabetes, wine = (
-    datasets.load_breast_cancer(),
-    datasets.load_diabetes(),
-    datasets.load_wine(),
-)
+cancer = datasets.load_breast_cancer()
+diabetes = datasets.load_diabetes()
+wine = datasets.load_wine()
 sources = {
     "cancer": (cancer.data, cancer.target == 0),
     "diabetes": (diabetes.data, diabetes.target > np.median(diabetes.target)),

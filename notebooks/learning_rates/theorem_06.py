@@ -259,7 +259,7 @@ caption = "The squared true gradient at the last iterate turns upward only on th
 with report.figure(caption, findings=rebounds) as (ax,):
     for n, curve in latest.items():
         report.draw(ax, curve, f"$n$ = {n}")
-caption = [r"The weighted average $\mathcal{G}_T$ of those runs is far below the bound."] * 2
+caption = r"The weighted average $\mathcal{G}_T$ of those runs is far below the bound."
 report.show(*loose, expect="consistent", caption=caption)
 
 # %% [markdown]

@@ -172,10 +172,8 @@ def from_afar(problem, n, steps, runs=repetitions):
     return descend(problem, problem.sample(n, runs, seed), steps, first, 0.5)
 
 
-silent, at_start = (
-    pl.problems.warped_mean(dim, linear=0),
-    (fixed.gradient(np.zeros(dim)) ** 2).sum(),
-)
+silent = pl.problems.warped_mean(dim, linear=0)
+at_start = (fixed.gradient(np.zeros(dim)) ** 2).sum()
 noisy = [from_afar(fixed, n, n**4).tracked for n in ns]
 noiseless = pl.Axis(n=ns).exact([from_afar(silent, n, n**4, runs=1).tracked for n in ns], "")
 

@@ -1,14 +1,16 @@
 """Argument checks. Every error names the argument."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
+Choice = TypeVar("Choice")
 
 
 def integer(name: str, value: Any, least: int) -> int:
@@ -30,6 +32,12 @@ def positive(name: str, value: Any) -> float:
     if number(name, value) <= 0:
         raise ValueError(f"{name} must be positive, not {value!r}")
     return float(value)
+
+
+def one_of(name: str, value: Choice, choices: Collection[Any]) -> Choice:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(str, choices))}, not {value!r}")
+    return value
 
 
 def finite(name: str, values: ArrayLike) -> Array:

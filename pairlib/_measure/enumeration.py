@@ -53,9 +53,8 @@ class Enumeration:
         self._loss, (self._atoms, self._law) = loss, checked_law(atoms, probabilities)
         n, updates = checks.integer("n", n, 2), checks.integer("updates", updates, 0)
         batch, _, momentum, radius = checked_rule(batch_size, None, momentum, radius)
-        if replaced not in (1, 2):
-            raise ValueError(f"replaced must be 1 or 2, not {replaced!r}")
-        self._replaced, dim = replaced, checked_dimension(loss, self._atoms)
+        self._replaced = checks.one_of("replaced", replaced, (1, 2))
+        dim = checked_dimension(loss, self._atoms)
         choices = n * (n - 1) / (2 if loss.symmetric else 1)
         log_size = n * np.log(len(self._atoms)) + (updates * batch + 1) * np.log(choices)
         stages = 2 if choices > 1 else updates + 1  # Earlier iterates count too.

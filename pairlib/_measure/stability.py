@@ -99,8 +99,7 @@ def stability(
     """
     n, count = checks.integer("n", n, 2), checks.integer("repetitions", repetitions, 1)
     rule, stops = checked_rule(batch_size, clip, momentum, radius), checkpoints(updates)
-    if output not in ("last", "average"):
-        raise ValueError(f"output must be last or average, not {output!r}")
+    checks.one_of("output", output, ("last", "average"))
     if not isinstance(pairs, str):
         raise ValueError("pairs must name a scheme. For given pairs, use stability_of")
     last = int(stops[-1])
@@ -232,8 +231,7 @@ def _twins(
     The gap is how much worse a pair fares under the run that did not see it. Taking both ways
     round cancels the part of the loss that has nothing to do with the pair.
     """
-    if replaced not in (1, 2):
-        raise ValueError(f"replaced must be 1 or 2, not {replaced!r}")
+    checks.one_of("replaced", replaced, (1, 2))
 
     def rise(seen: Array, unseen: Array, pair: Array) -> Array:
         values = problem.loss.values(np.stack([unseen, seen]), pair[:, :1], pair[:, 1:])

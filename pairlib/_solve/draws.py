@@ -44,8 +44,7 @@ class Streams:
         self._given = None
         if not isinstance(scheme, str):
             self._given, scheme = _checked_pairs(scheme, n, split), "uniform"
-        if scheme not in get_args(Scheme):
-            raise ValueError(f"pairs must be one of {', '.join(get_args(Scheme))}, not {scheme!r}")
+        checks.one_of("pairs", scheme, get_args(Scheme))
         if split is not None and checks.integer("split", split, 1) >= n:
             raise ValueError(f"split must leave rows on both sides, but it is {split} and n is {n}")
         if split is not None and scheme != "uniform":

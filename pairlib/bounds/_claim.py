@@ -2,6 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass
 
+from pairlib._base import checks
+
 ROLES = ("claim", "repair", "control", "prediction", "measurement")
 STATUSES = (
     "holds",
@@ -63,6 +65,5 @@ class Claim:
     formal: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for name, allowed in (("role", ROLES), ("status", (*STATUSES, None))):
-            if getattr(self, name) not in allowed:
-                raise ValueError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}")
+        checks.one_of("role", self.role, ROLES)
+        checks.one_of("status", self.status, (*STATUSES, None))

@@ -51,8 +51,7 @@ def ranking(
     diameter
         A bound on ‖x - x'‖. With it, a linear scorer's loss knows its constants.
     """
-    if surrogate not in SURROGATES:
-        raise ValueError(f"surrogate must be one of {', '.join(SURROGATES)}, not {surrogate!r}")
+    checks.one_of("surrogate", surrogate, SURROGATES)
     alpha, weight = checks.number("alpha", alpha, 0), checks.positive("weight", weight)
     hidden = checks.integer("hidden", hidden, 0)
     lipschitz = smoothness = None

@@ -162,7 +162,7 @@ def test_one_replaced_point_meets_a_closed_form():
     assert_estimates(found, [exact.stability()[2], (1 - 0.1 * 0.55) / n])
     found = pl.stability_of(lambda samples, seed: samples.mean(axis=1), problem, n, **options)
     assert_estimates(found, [1 / n, 1 / n])
-    with pytest.raises(ValueError, match="replaced must be 1 or 2"):
+    with pytest.raises(ValueError, match="replaced must be one of 1, 2"):
         pl.stability(problem, n, SCHEDULE, 2, replaced=3)
 
 

@@ -92,8 +92,7 @@ class PairwiseEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _plan(self, rows: int, auto: str) -> None:
         """Settle the solver, which is ``auto`` unless one is named, and its most iterations."""
-        if self.solver not in ("auto", "erm", "gd", "sgd"):
-            raise ValueError(f"solver must be auto, erm, gd or sgd, not {self.solver!r}")
+        checks.one_of("solver", self.solver, ("auto", "erm", "gd", "sgd"))
         self.solver_ = auto if self.solver == "auto" else self.solver
         usual = int(np.clip(20 * rows, 2e5, 5e6)) if self.solver_ == "sgd" else 1000
         most = usual if self.max_iter is None else self.max_iter

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pairlib._base import checks
 from pairlib._base.output import spreadsheet_text, write_whole
 from pairlib._learn.data.dataset import Dataset
 from pairlib._learn.study.comparison import FOLDS
@@ -32,8 +33,7 @@ def arguments(reading: str) -> dict[str, Any]:
 
 def check_task(dataset: Dataset, labels: str) -> None:
     counts, name = np.unique(dataset.y, return_counts=True)[1], repr(dataset.target_name)
-    if labels not in ("binary", "classes", "numbers"):
-        raise ValueError(f"labels must be binary, classes or numbers, not {labels!r}")
+    checks.one_of("labels", labels, ("binary", "classes", "numbers"))
     if labels == "binary" and len(counts) > 2:
         fault = f"{name} takes {len(counts)} values: name the positive one with `positive`"
     elif labels == "numbers" and len(dataset.classes) > 2 and not dataset.is_ordered:

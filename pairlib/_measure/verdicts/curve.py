@@ -137,10 +137,8 @@ class Curve:
         )
 
     def __abs__(self) -> "Curve":
-        low, high = (
-            np.maximum(np.maximum(self.low, -self.high), 0),
-            np.maximum(-self.low, self.high),
-        )
+        low = np.maximum(np.maximum(self.low, -self.high), 0)
+        high = np.maximum(-self.low, self.high)
         return replace(
             self, values=abs(self.values), low=low, high=high, _resampled=abs(self._resampled)
         )
