@@ -64,6 +64,11 @@ class Loss:
     closed_form
         A short cut for the empirical risk. Given samples (repetitions, n, width) and ``params``,
         it returns a function from w (repetitions, dim) to the risks and their gradients.
+
+    Notes
+    -----
+    If ``dataclasses.replace`` changes a function or ``params``, the old L and β are dropped: state
+    them again if they hold. Another function drops ``closed_form`` too.
     """
 
     value: Callable[[Array, Array, Array, Array], float]
@@ -76,6 +81,8 @@ class Loss:
     symmetric: bool = False
     convex: bool = False
     closed_form: Callable[[Array, Array], Objective] | None = None
+    # dataclasses.replace hands this on, which shows the copy what it has inherited.
+    _original: "Loss | None" = field(default=None, repr=False)
     # These are not arguments, so that dataclasses.replace drops them with what they describe.
     _structure: Any = field(default=None, init=False, repr=False)  # What fast paths may assume.
     _recipe: Any = field(default=None, init=False, repr=False)  # The public call that made it.
@@ -91,6 +98,18 @@ class Loss:
             params=checks.finite("params", self.params).flatten(),
             _functions={name: snapshot(function) for name, function in functions.items()},
         )
+        self._drop_what_is_stale()
+
+    def _drop_what_is_stale(self) -> None:
+        old, stale = self._original or self, []
+        if (self.value, self.gradient) != (old.value, old.gradient):
+            stale = ["lipschitz", "smoothness", "closed_form"]
+        elif not np.array_equal(self.params, old.params):
+            stale = ["lipschitz", "smoothness"]
+        self._with(**{name: None for name in stale if getattr(self, name) is getattr(old, name)})
+        # Each is a new object, so that an equal number which is stated again is not taken for it.
+        known = {name: getattr(self, name) for name in ("lipschitz", "smoothness")}
+        self._with(_original=self, **{k: v + 0.0 for k, v in known.items() if v is not None})
 
     def _with(self, **attributes: Any) -> "Loss":
         vars(self).update(attributes)
@@ -100,7 +119,7 @@ class Loss:
         """Store the call that made the loss, so that a pickle names nothing private."""
         if self._recipe:
             return {"recipe": cloudpickle.dumps(self._recipe)}
-        return {name: value for name, value in vars(self).items() if name != "_functions"}
+        return {k: v for k, v in vars(self).items() if k not in ("_functions", "_original")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._with(**(vars(cloudpickle.loads(state["recipe"])()) if "recipe" in state else state))

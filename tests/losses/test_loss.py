@@ -2,6 +2,7 @@
 
 import types
 from collections import namedtuple
+from dataclasses import replace
 
 import numba
 import numpy as np
@@ -215,3 +216,23 @@ def test_a_local_variable_may_get_its_first_value_after_the_loss_is_made():
     loss = pl.Loss(lambda w, z, z2, params: later * w[0], indexing, 1)
     later = 2.0
     assert loss.values([1], [0], [0]) == 2
+
+
+def test_a_copy_with_other_functions_forgets_what_was_known_of_the_old():
+    def value(w, z, z2, params):
+        return 50 * (w[0] - 7) ** 2
+
+    def gradient(w, z, z2, params, out):
+        out[0] = 100 * (w[0] - 7)
+
+    problem = pl.problems.location()
+    new = replace(problem.loss, value=value, gradient=gradient)
+    assert new.smoothness is None
+    assert pl.erm(new, problem.sample(30)).w == pytest.approx([7])
+
+
+def test_a_copy_with_other_params_keeps_only_the_constants_that_are_stated_again():
+    old = pl.problems.ridge(0.1).loss
+    new = replace(old, params=[5], smoothness=1)
+    assert (new.lipschitz, new.smoothness) == (None, 1)
+    assert replace(old, symmetric=False).lipschitz == replace(old, params=[0.1]).lipschitz == 1

@@ -42,8 +42,6 @@ def over_matrix(loss: Loss, X: Any, y: Array, ridge: Array | float = 0.0) -> tup
         value=value,
         gradient=gradient,
         dim=X.shape[1],
-        lipschitz=None,
-        smoothness=None,
         closed_form=lambda samples, params: risk,
     )
     return restated, np.column_stack([np.arange(len(y), dtype=float), y])
