@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from functools import partial
+from numbers import Real
 from operator import methodcaller
 from typing import Any, TypeAlias
 
@@ -109,7 +110,7 @@ class Loss:
         self._with(**{name: None for name in stale if getattr(self, name) is getattr(old, name)})
         # Each is a new object, so that an equal number which is stated again is not taken for it.
         known = {name: getattr(self, name) for name in ("lipschitz", "smoothness")}
-        self._with(_original=self, **{k: v + 0.0 for k, v in known.items() if v is not None})
+        self._with(_original=self, **{k: v + 0.0 for k, v in known.items() if isinstance(v, Real)})
 
     def _with(self, **attributes: Any) -> "Loss":
         vars(self).update(attributes)

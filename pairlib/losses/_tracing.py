@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy
+from sympy.logic.boolalg import Boolean
 
 ADVICE = """It is called on SymPy symbols, so write
   sympy.Piecewise((a, u > 0), (b, True)) for `a if u > 0 else b`,
@@ -31,7 +32,7 @@ def trace(f: Callable[..., Any], arguments: list[Any]) -> Any:
 def _called(f: Callable[..., Any], arguments: list[Any]) -> Any:
     names = set(map(str, np.hstack(arguments)))
     try:
-        with _ONE_AT_A_TIME, _tests_refused(names):
+        with _ONE_AT_A_TIME, _tests_refused(sympy.Expr, names), _tests_refused(Boolean, names):
             returned = f(*arguments)
     except (TypeError, AttributeError) as error:
         raise TypeError(f"the formula cannot be used: {error}.\n{ADVICE}") from error
@@ -47,11 +48,12 @@ def _called(f: Callable[..., Any], arguments: list[Any]) -> Any:
 
 
 @contextmanager
-def _tests_refused(names: set[str]) -> Iterator[None]:
+def _tests_refused(kind: type, names: set[str]) -> Iterator[None]:
     """Make `y == 1`, `y in {0, 1}`, `if y` and `y.is_positive` raise, as `if y > 0` does.
 
     On our symbols, which are real and have these names, they would just go one way. SymPy itself
     needs them, and so may other threads, or a reader's own symbols in ``subs({x: u})``.
+    ``kind`` is the class of SymPy's quantities, or that of its conditions.
     """
 
     def refuse(value: Any, fault: str) -> None:
@@ -72,18 +74,18 @@ def _tests_refused(names: set[str]) -> Iterator[None]:
             refuse(value, f"it asks a symbol for {name}, which depends on its value")
         return answer
 
-    guards = {name: guarded(getattr(sympy.Expr, name, lambda _: True)) for name in _TESTS}
+    guards = {name: guarded(getattr(kind, name, lambda _: True)) for name in _TESTS}
     guards["__getattribute__"] = attribute
-    own = {name: vars(sympy.Expr)[name] for name in guards if name in vars(sympy.Expr)}
+    own = {name: vars(kind)[name] for name in guards if name in vars(kind)}
     for name, guard in guards.items():
-        setattr(sympy.Expr, name, guard)
+        setattr(kind, name, guard)
     try:
         yield
     finally:
         for name in guards:
-            delattr(sympy.Expr, name)
+            delattr(kind, name)
         for name, method in own.items():
-            setattr(sympy.Expr, name, method)
+            setattr(kind, name, method)
 
 
 def _is_the_formula(frame: FrameType | None) -> bool:

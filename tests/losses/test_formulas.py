@@ -163,6 +163,9 @@ def test_a_surrogate_that_cannot_be_used_is_explained(phi, message):
         (lambda w, z, z2: w[0] if z[1] == 1 and z2[1] == 0 else w[1], "sympy.Eq"),
         (lambda w, z, z2: w[0] if z[0] + z2[1] != 7.5 else w[1], "sympy.Eq"),
         (lambda w, z, z2: w[0] if sympy.sign(z[0]) - 1 else w[1], "sympy.Eq"),
+        (lambda w, z, z2: w[0] if (z[1] > 0) == (z2[1] > 0) else w[1], "sympy.Eq"),
+        (lambda w, z, z2: w[0] if (z[1] > 0) & (z2[1] > 0) else w[1], "sympy.Eq"),
+        (lambda w, z, z2: w[0] if sympy.Or(z[1] > 0, z2[1] > 0) else w[1], "sympy.Eq"),
         (lambda w, z, z2: w[0] if z[1] in {4, 5} else w[1], "sympy.Eq"),
         (lambda w, z, z2: w[0] * {4: 2}.get(z[1], 1), "sympy.Eq"),
         (lambda w, z, z2: w[0] * np.array_equal(z, z2) + w[1], "sympy.Eq"),
@@ -180,6 +183,11 @@ def test_a_formula_that_cannot_be_used_is_explained(f, message):
 def test_a_formula_may_ask_what_holds_at_every_value():
     loss = margin(lambda u: u**2 if (u**2).is_nonnegative else u)
     assert loss.values([3], [1, 1], [0, 0]) == 9
+
+
+def test_conditions_may_be_joined_in_a_case():
+    loss = margin(lambda u: sympy.Piecewise((u, (u > 0) & (u < 2)), (5, True)))
+    assert loss.values([[1], [3]], [1, 1], [0, 0]).tolist() == [1, 5]
 
 
 def test_symbols_compare_as_usual_once_a_formula_has_been_refused():
