@@ -58,6 +58,8 @@ class Constants:
     def __post_init__(self) -> None:
         if taken := [name for name in self.others if hasattr(Constants, name)]:
             raise ValueError(f"{taken[0]} is a name of Constants already, so it is not in others")
+        for name in self.estimated:  # Or a slip would show an estimate as proved.
+            checks.one_of("each name in estimated", name, [*SYMBOLS, *self.others])
         for name, value in ({k: getattr(self, k) for k in SYMBOLS} | dict(self.others)).items():
             if value is None or value in (math.inf, -math.inf) or value != value:
                 value = math.nan

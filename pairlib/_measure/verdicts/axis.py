@@ -119,7 +119,10 @@ class Axis:
         self, measure: Runs, level: ArrayLike, quantity: str, *, frozen: Any = None
     ) -> "Measurement":
         """Return the quantile at ``level``, which may vary along the axis."""
-        curve = Curve.quantile(self.x, self._samples(measure), level, self.label, quantity)
+        samples = self._samples(measure)
+        if isinstance(samples, np.ndarray) and samples.ndim == np.ndim(level) == 1:
+            samples = [samples] * len(self.x)  # The same runs serve every level.
+        curve = Curve.quantile(self.x, samples, level, self.label, quantity)
         return Measurement(self, curve, frozen)
 
     def frequency(self, happened: Runs, quantity: str, *, frozen: Any = None) -> "Measurement":
@@ -149,8 +152,6 @@ class Axis:
         samples = self.each(measure) if callable(measure) else measure
         if callable(measure) and self._at_once:
             samples = np.asarray(samples[0])
-        if isinstance(samples, np.ndarray) and samples.ndim == 1:
-            return [samples] * len(self.x)  # The same runs serve every level of a quantile.
         return samples
 
 

@@ -120,3 +120,16 @@ def test_a_bound_may_be_stated_in_a_constant_of_ones_own():
     assert RIDGE.constants.known("convexity") == {"a known convexity": False}
     with pytest.raises(ValueError, match="pl is a name of Constants already"):
         pl.Constants(others={"pl": 1})
+
+
+def test_one_value_for_each_point_is_not_taken_for_runs_that_all_points_share():
+    axis, values = pl.Axis(n=[2, 4, 8]), np.array([1, 0.5, 0.25])
+    for measure in (lambda: axis.mean(values, "risk"), lambda: axis.quantile(values, 0.5, "risk")):
+        with pytest.raises(ValueError, match=r"an array \(repetitions, 3\)"):
+            measure()
+
+
+def test_a_misspelt_estimate_is_not_shown_as_proved():
+    assert pl.Constants(others={"growth": 1}, estimated=("growth", "pl")).growth == 1
+    with pytest.raises(ValueError, match="not 'smothness'"):
+        pl.Constants(smoothness=1, estimated=("smothness",))
