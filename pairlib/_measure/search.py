@@ -82,6 +82,8 @@ def search(
         if isinstance(bound, Bound) and not bound.is_explicit:
             raise ValueError("no single case can refute an order: give an explicit bound")
         is_broken, highest = getattr(bound, "broken", ()), getattr(bound, "high", bound.values)
+        if not is_broken and np.isnan(bound.values).any():
+            raise ValueError(f"the bound is NaN at {settings}")
         sure, ratio = _ratio(curve.low, highest + floor), _ratio(curve.values, bound.values + floor)
         return 0 if is_broken else sure, Worst(settings, curve, bound, 0 if is_broken else ratio)
 

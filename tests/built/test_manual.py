@@ -108,6 +108,6 @@ def test_the_first_figure_that_a_python_example_prints(path, low, high, capsys):
 
 
 def test_the_api_reference_has_every_public_name():
-    listed = re.findall(r":: pairlib\.(\S+)", page("api"))
+    listed = re.findall(r":: pairlib\.([\w.]+)", page("api"))
     bounds = [f"bounds.{name}" for name in pairlib.bounds.__all__]
     assert sorted(listed) == sorted({*dir(pairlib), "report", *bounds} - {"bounds"})

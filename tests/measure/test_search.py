@@ -82,3 +82,8 @@ def test_too_many_twins_are_refused_at_once(monkeypatch):
     atoms = np.linspace(-1, 1, 100)[:, None]
     with pytest.raises(pl.LimitError, match="twins"):
         pl.stability_on(pl.problems.ridge(1).loss, atoms, n=2, schedule=STEPS, updates=1)
+
+
+def test_a_bound_that_is_nan_does_not_pass_for_one_that_holds():
+    with pytest.raises(ValueError, match="the bound is NaN at {'n'"):
+        pl.search(lambda seed, n: (pl.Curve.exact(1, n), pl.Bound.explicit(np.nan)), n=(2, 9))

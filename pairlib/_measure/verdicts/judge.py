@@ -163,6 +163,8 @@ def record(
     """Return a finding for a figure or a curve that no claim is attached to. It has no outcome."""
     claim = Claim(statement, algorithm=algorithm, role="measurement")
     reason = "No claim is attached to this measurement, so it has no outcome."
+    if interval is not None and (isinstance(measured, Curve) or interval[0] > interval[1]):
+        raise ValueError(f"interval must run from low to high round one figure, not {interval!r}")
     if isinstance(measured, Curve):
         return replace(_measured(id, claim, measured, about, fit), reason=reason)
     ends = None if interval is None else (float(interval[0]), float(interval[1]))
@@ -188,17 +190,18 @@ def _too_weak(outcome: str, reason: str) -> str:
 
 
 def _beside(curve: Curve, other: Curve | ArrayLike) -> Curve:
-    """Return what a knocked-out algorithm gives, as a curve on the same axis."""
-    if isinstance(other, Curve):
-        return other
-    return Curve.exact(curve.x, np.broadcast_to(np.ravel(other), curve.x.shape))
+    """Return a second curve, or numbers, as a curve on the same axis."""
+    if not isinstance(other, Curve):
+        values = np.ravel(other)
+        return Curve.exact(curve.x, values.repeat(len(curve.x)) if values.size == 1 else values)
+    if not np.array_equal(other.x, curve.x):
+        raise ValueError(f"the two curves must have the same x, not {curve.x} and {other.x}")
+    return other
 
 
 def _along(curve: Curve, bound: Bound | Curve) -> Bound:
     if isinstance(bound, Curve):
-        if not np.array_equal(bound.x, curve.x):
-            raise ValueError(f"the two curves must have the same x, not {curve.x} and {bound.x}")
-        return Bound.explicit(bound.values)
+        return Bound.explicit(_beside(curve, bound).values)
     if not isinstance(bound, Bound):
         raise TypeError("bound must be a Bound: wrap the values in Bound.explicit or Bound.order")
     if bound.values.size != 1 and bound.values.shape != curve.x.shape:

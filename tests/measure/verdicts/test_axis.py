@@ -133,3 +133,16 @@ def test_a_misspelt_estimate_is_not_shown_as_proved():
     assert pl.Constants(others={"growth": 1}, estimated=("growth", "pl")).growth == 1
     with pytest.raises(ValueError, match="not 'smothness'"):
         pl.Constants(smoothness=1, estimated=("smothness",))
+
+
+@pytest.mark.parametrize("frozen", [pl.Curve.exact([1, 2, 3], [9, 9, 9]), [9, 9]])
+def test_what_a_frozen_run_gives_must_lie_on_the_same_axis(frozen):
+    measured = pl.Axis(n=[2, 4, 8]).exact([1, 0.5, 0.25], "risk", frozen=frozen)
+    with pytest.raises(ValueError, match="same x|like x"):
+        measured.judge("n", pl.Claim("Small"), pl.Bound.explicit(2))
+
+
+@pytest.mark.parametrize(("measured", "ends"), [(1, (3, 2)), (pl.Curve.exact(1, 1), (0, 2))])
+def test_an_interval_is_used_as_written_or_refused(measured, ends):
+    with pytest.raises(ValueError, match="interval must run from low to high"):
+        pl.record("size", "A size", measured, interval=ends)
